@@ -1,0 +1,37 @@
+"""Reproduce and check the evaluation tables of medical vision-language papers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from medeval_lib.errors import InputError
+from medeval_lib.version import __version__
+
+if TYPE_CHECKING:
+    from medeval_lib.metrics.registry import list_metrics
+    from medeval_lib.papers.loading import paper
+    from medeval_lib.review.scoring import score
+    from medeval_lib.runs.catalogue import fetch
+    from medeval_lib.runs.reading import read
+    from medeval_lib.runs.run import Run
+
+__all__ = ["InputError", "Run", "__version__", "fetch", "list_metrics", "paper", "read", "score"]
+
+# Loaded on first use, so that `medeval --help` does not wait for numpy.
+_HOMES = {
+    "Run": "runs.run",
+    "fetch": "runs.catalogue",
+    "list_metrics": "metrics.registry",
+    "paper": "papers.loading",
+    "read": "runs.reading",
+    "score": "review.scoring",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from medeval_lib.cli import main
+
+main()

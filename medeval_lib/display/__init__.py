@@ -1,0 +1,1 @@
+"""Tables, figures and the results folder. Scaling and rounding happen here and nowhere else."""

@@ -1,0 +1,56 @@
+"""A figure ready to show, and the look that all figures share."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import matplotlib
+from matplotlib.figure import Figure as Canvas
+
+from medeval_lib.display.table import Number
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+RED, ORANGE, BLUE, SKY, GREEN, PINK = "#D55E00", "#E69F00", "#0072B2", "#56B4E9", "#009E73", "#CC79A7"
+INK, GREY, FAINT = "#1d2430", "#6b7280", "#dfe3e8"
+
+# Used as a decorator. Text is never read as mathematics, so a model may be called `$x$`.
+styled = matplotlib.rc_context(
+    {
+        "font.size": 9.5,
+        "text.parse_math": False,
+        "text.color": INK,
+        "axes.edgecolor": GREY,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "figure.constrained_layout.use": True,
+        "pdf.fonttype": 42,
+    }
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    canvas: Canvas
+    note: str
+    origins: Sequence[str]
+    numbers: Sequence[Number] = ()
+
+    @styled
+    def render(self, kind: str) -> bytes:
+        buffer = io.BytesIO()
+        self.canvas.savefig(
+            buffer, format=kind, dpi=180, metadata={"CreationDate": None} if kind == "pdf" else None
+        )
+        return buffer.getvalue()
+
+
+def stamp(canvas: Canvas, origins: Sequence[str]) -> None:
+    """A saved figure travels without its caption, so it says itself where its numbers come from."""
+    if "sample" in origins:
+        canvas.text(
+            0.5, 0.5, "INVENTED SAMPLE", size=38, color=RED, alpha=0.22, ha="center", va="center", rotation=12
+        )
+    canvas.text(0.995, 0.005, f"Numbers: {', '.join(origins)}", size=7.5, color=GREY, ha="right", va="bottom")

@@ -1,0 +1,75 @@
+"""Interval plots of rescored outputs."""
+
+from itertools import groupby
+from textwrap import fill
+
+from matplotlib.figure import Figure as Canvas
+
+from medeval_lib.display.figure import BLUE, FAINT, GREEN, INK, RED, Figure, stamp, styled
+from medeval_lib.display.rescored import group_of, in_groups, origins, printed_beside
+from medeval_lib.display.table import label
+from medeval_lib.errors import shorten
+from medeval_lib.review.rescoring import Rescoring
+
+_SERIES = ((RED, "o", -0.24), (BLUE, "s", 0.0), (GREEN, "^", 0.24))
+
+
+@styled
+def intervals(rescoring: Rescoring, metric: str) -> Figure:
+    """One printed metric for each output, under both protocols, beside the same model's printed value."""
+    paper = rescoring.paper
+    printed_metric = paper.metrics[metric]
+    name, scale = printed_metric.name, printed_metric.scale
+    results = in_groups([r for task in ("answers", "text") for r in rescoring.on(task) if name in r.protocol])
+    groups = [
+        (group, list(members)) for group, members in groupby(results, lambda result: group_of(result.output))
+    ]
+    canvas = Canvas(figsize=(8.4, 1.3 + 0.36 * (len(results) + len(groups))))
+    plot = canvas.add_subplot()
+    ticks: dict[float, str] = {}
+    shown = origins(results)
+    handles = {}
+    y = 0.0
+    for group, members in groups:
+        plot.axhline(y - 0.5, color=FAINT, lw=1)
+        heading = {"weight": "bold", "size": 8.5, "va": "center", "backgroundcolor": "white"}
+        plot.text(0.008, y, fill(group, 95), heading, transform=plot.get_yaxis_transform())
+        for result in members:
+            y += 1
+            ticks[y] = shorten(result.output.model, 32) + " (yours)" * (result.output.owner == "user")
+            series = {
+                paper.protocol: result.protocol[name],
+                "default": result.default[name] if name in result.default else None,
+                "stored verdicts": result.stored,
+            }
+            for (title, score), (colour, marker, offset) in zip(series.items(), _SERIES, strict=True):
+                if score:
+                    plot.plot(
+                        [end * scale for end in score.ci or ()],
+                        [y + offset] * len(score.ci or ()),
+                        color=colour,
+                        lw=1.5,
+                    )
+                    handles[title] = plot.plot(score.value * scale, y + offset, marker, color=colour, ms=5)[0]
+            if cell := printed_beside(paper, result.output, metric):
+                handles["printed for that model"] = plot.plot(
+                    cell.value, y, "D", mec=INK, mfc="white", ms=6.5, mew=1.3
+                )[0]
+                shown = list(dict.fromkeys([*shown, "printed"]))
+        y += 1
+    plot.set(ylim=(y - 0.4, -0.5), xlabel=f"{label(metric)} ×{scale:g}")
+    plot.set_yticks(list(ticks), list(ticks.values()))
+    plot.tick_params(axis="y", length=0)
+    plot.spines["left"].set_visible(False)
+    plot.grid(axis="x", color=FAINT, lw=0.6)
+    plot.set_axisbelow(True)
+    canvas.legend(handles.values(), handles.keys(), loc="outside upper right", ncols=len(handles))
+    stamp(canvas, shown)
+    note = "Within a row the outputs are the same, and only the scoring differs. Lines are 95% bootstrap intervals."
+    return Figure(
+        f"intervals_{name.replace('-', '_')}",
+        f"{label(metric)[0].upper()}{label(metric)[1:]} by scoring rule",
+        canvas,
+        note,
+        shown,
+    )

@@ -1,0 +1,96 @@
+"""Radar charts of printed numbers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+from textwrap import fill
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure as Canvas
+
+from medeval_lib.display.figure import BLUE, FAINT, GREEN, GREY, ORANGE, PINK, RED, SKY, Figure, stamp, styled
+from medeval_lib.display.table import label, printed_number
+from medeval_lib.errors import InputError
+from medeval_lib.papers.model import Cell, Paper
+from medeval_lib.review.verdicts import NOT_CHECKED
+
+_COLOURS = (RED, ORANGE, BLUE, SKY, GREEN, PINK, GREY)
+_MARKERS = "osD^vPX"
+_INNER = 0.25  # the radius of each axis's lowest value
+
+
+@styled
+def radar(
+    paper: Paper, name: str, title: str, models: Sequence[str], axes: Sequence[tuple[str, str]]
+) -> Figure:
+    """One line for each model, over (dataset, metric) axes. A model that the tables lack is taken from a related paper."""
+    borrowed: list[Cell] = []
+    values = np.array([_values(paper, model, axes, borrowed) for model in models])
+    low, high = values.min(axis=0), values.max(axis=0)
+    radii = _INNER + (1 - _INNER) * (values - low) / np.where(high > low, high - low, 1)
+    angles = np.linspace(0, 2 * np.pi, len(axes), endpoint=False)
+
+    canvas = Canvas(figsize=(8.4, 5.2))
+    plot: Any = canvas.add_subplot(projection="polar", theta_offset=np.pi / 2, theta_direction=-1)
+    plot.set(ylim=(0, 1.04), xticks=angles, xticklabels=[], yticks=np.linspace(_INNER, 1, 4), yticklabels=[])
+    plot.grid(color=FAINT)
+    plot.spines["polar"].set_visible(False)
+    for index, (model, row) in enumerate(zip(models, radii, strict=True)):
+        own, colour = paper.is_own(model), _COLOURS[index % len(_COLOURS)]
+        loop = np.append(angles, angles[0]), np.append(row, row[0])
+        name_shown = model + " *" * any(cell.model == model for cell in borrowed)
+        marker = _MARKERS[index % len(_MARKERS)]
+        plot.plot(
+            *loop,
+            color=colour,
+            lw=2.3 if own else 1.2,
+            marker=marker,
+            ms=4.5,
+            label=name_shown,
+            zorder=3 + own,
+        )
+        if own:
+            plot.fill(*loop, color=colour, alpha=0.06)
+    for angle, (dataset, metric), lowest, highest in zip(angles, axes, low, high, strict=True):
+        side, height = np.sin(angle).round(1), np.cos(angle).round(1)
+        plot.text(
+            angle,
+            1.08,
+            f"{fill(dataset, 18)}\n{label(metric)}\n{lowest:.1f} to {highest:.1f}",
+            ha="left" if side > 0 else "right" if side < 0 else "center",
+            va="center" if side else "bottom" if height > 0 else "top",
+        )
+    canvas.legend(loc="outside right center", labelspacing=0.9)
+    stamp(canvas, ["printed"])
+
+    note = "Redrawn from the tables. Each axis runs from its lowest value (inner ring) to its highest (outer ring), so areas exaggerate small differences."
+    if borrowed:
+        note += f" *Not in {paper.name}'s tables: the values are {' and '.join(paper.related)}'s, and the average is their mean."
+    scale = paper.metrics[axes[0][1]].scale
+    numbers = [
+        printed_number(
+            replace(cell, table=name, basis="secondary"),
+            scale,
+            verdict=NOT_CHECKED,
+            missing="the model's outputs",
+        )
+        for cell in borrowed
+    ]
+    return Figure(name, title, canvas, note, ["printed"], numbers)
+
+
+def _values(paper: Paper, model: str, axes: Sequence[tuple[str, str]], borrowed: list[Cell]) -> list[float]:
+    own = [paper.find(model, *axis) for axis in axes]
+    if all(own):
+        return [cell.value for cell in own if cell]
+    averages = {table.average for table in paper.tables.values()}
+    related = {c.column: c for cells in paper.related.values() for c in cells if c.model == model}
+    plain = [axis for axis in axes if axis[0] not in averages]
+    if not all(axis in related for axis in plain):
+        raise InputError(
+            f"{paper.name} does not print {model} on every axis. Leave out the model or the axis."
+        )
+    borrowed += [related[axis] for axis in plain]
+    # The other paper's average is over other columns.
+    return [related[axis].value if axis in plain else fmean(related[a].value for a in plain) for axis in axes]

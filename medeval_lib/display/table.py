@@ -1,0 +1,120 @@
+"""A table ready to show, and the record of each number in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from medeval_lib.papers.model import Cell
+from medeval_lib.review.scores import Score
+
+
+@dataclass(frozen=True)
+class Number:
+    """One row of cells.csv. `value` and the interval are on the printed scale."""
+
+    table: str
+    group: str
+    model: str
+    dataset: str
+    metric: str
+    origin: str
+    basis: str
+    value: str
+    scale: str
+    verdict: str = ""
+    signature: str = ""
+    source: str = ""
+    missing: str = ""
+    n: str = ""
+    ci_low: str = ""
+    ci_high: str = ""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`mark` is `best`, `second`, or a verdict. `detail` is set small, beside or below the text."""
+
+    text: str = "–"
+    mark: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    label: str
+    spanner: str = ""
+    numeric: bool = True
+    detail: str = "95% interval"
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.spanner} {self.label}".strip()
+
+
+@dataclass(frozen=True)
+class Row:
+    entries: Sequence[Entry]
+    group: str = ""
+    highlight: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """`origins` says where its numbers come from. A table that quotes third-party text is not `exported`."""
+
+    name: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    notes: Sequence[str] = ()
+    origins: Sequence[str] = ()
+    numbers: Sequence[Number] = ()
+    exported: bool = True
+
+
+def text_table(
+    name: str, title: str, labels: Sequence[str], rows: Sequence[Sequence[str]], **more: object
+) -> Table:
+    columns = [Column(label, numeric=False) for label in labels]
+    return Table(name, title, columns, [Row([Entry(text) for text in row]) for row in rows], **more)  # type: ignore[arg-type]
+
+
+def label(metric: str) -> str:
+    return metric.replace("^-1", "⁻¹")
+
+
+def scaled(score: Score, scale: float, *, interval: bool = True) -> Entry:
+    detail = "{:.1f}–{:.1f}".format(*(end * scale for end in score.ci)) if score.ci and interval else ""
+    return Entry(f"{'≈' * score.approximate}{score.value * scale:.1f}", detail=detail)
+
+
+def printed_number(cell: Cell, scale: float, **more: str) -> Number:
+    place = (cell.table, cell.group, cell.model, cell.dataset, cell.metric)
+    return Number(*place, "printed", cell.basis, cell.printed, f"{scale:g}", source=cell.source, **more)
+
+
+def computed_number(
+    place: Sequence[str], origin: str, score: Score, scale: float, source: str, note: str
+) -> Number:
+    """`place` is the table, group, model, dataset and metric."""
+    table, group, model, dataset, metric = place
+    low, high = (f"{end * scale:.6f}" for end in score.ci) if score.ci else ("", "")
+    return Number(
+        *(
+            table,
+            group,
+            model,
+            dataset,
+            metric,
+            origin,
+            "primary",
+            f"{score.value * scale:.7f}",
+            f"{scale:g}",
+        ),
+        signature=score.signature,
+        source=source,
+        n=str(score.n),
+        ci_low=low,
+        ci_high=high,
+        note=note,
+    )

@@ -1,0 +1,39 @@
+"""The two ways a request fails, and the wording that their messages share."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the place, the cause and the remedy."""
+
+    def _render_traceback_(self) -> list[str]:
+        """Jupyter shows this in place of a traceback."""
+        return [f"{type(self).__name__}: {self}"]
+
+
+class NotComputed(Exception):
+    """One metric cannot be computed here. The message gives the remedy; other metrics still run."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    choices = list(known)
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = get_close_matches(name.lower(), by_lower_case, n=1)
+    hint = f" Did you mean {by_lower_case[close[0]]!r}?" if close else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {some(choices, 30, quoted=False)}.")
+
+
+def some(values: Sequence[object], limit: int = 3, *, quoted: bool = True) -> str:
+    """The first few values, for a message."""
+    texts = [shorten(str(value), 60) for value in values[:limit]]
+    shown = ", ".join(repr(text) if quoted else text for text in texts)
+    return f"{shown} and {len(values) - limit:,} more" if len(values) > limit else shown
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

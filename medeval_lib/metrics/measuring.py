@@ -1,0 +1,69 @@
+"""Compute one metric on one run, and say how it was made."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from medeval_lib.errors import NotComputed
+from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks
+from medeval_lib.metrics.ngrams import Bools, Floats
+from medeval_lib.metrics.registry import Request
+from medeval_lib.runs.run import Run
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A metric's statistics on a run. Rows of items that are not counted are zero."""
+
+    metric: Metric
+    rows: Floats = field(repr=False)
+    counted: Bools = field(repr=False)
+    remarks: Remarks
+    answers: tuple[Answer, ...] | None = field(repr=False)
+    job: Job = field(repr=False)
+
+    @property
+    def value(self) -> float:
+        return float(self.metric.reduce(self.rows.sum(axis=0)))
+
+    @property
+    def signature(self) -> str:
+        parts = [f"{key}:{value}" for key, value in self.remarks.settings.items()]
+        marks = ["approximate"] if self.remarks.approximate else []
+        return "|".join([f"{self.metric.name}:{self.metric.variant}", *parts, *marks])
+
+    def per_item(self) -> Floats:
+        """Each item scored alone; NaN where it is not counted."""
+        values = np.full(len(self.rows), np.nan)
+        values[self.counted] = self.metric.reduce(self.rows[self.counted])
+        return values
+
+    def within(self, items: Bools) -> "Measurement":
+        return replace(self, rows=self.rows * items[:, None], counted=self.counted & items)
+
+
+def measure(
+    run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]
+) -> Measurement:
+    """Calls on the same run should share `memo`."""
+    metric, recipe = request.metric, request.recipe
+    tokeniser = metric.tokeniser and (recipe.tokeniser or metric.tokeniser)
+    job = Job(run, recipe.preparation, tokeniser, weights.get(metric.name), memo)
+    statistics = metric.statistics(job)
+    counted = np.ones(len(run), bool)
+    for mask in (statistics.counted, job.texts.counted):
+        counted &= True if mask is None else mask
+    if not counted.any():
+        raise NotComputed(f"The protocol {request.protocol} leaves out every item, as all are empty.")
+    settings = {"protocol": request.protocol}
+    if tokeniser:
+        settings |= {"text": recipe.preparation.name, "tokens": tokeniser.name}
+    if run.sections:
+        settings["sections"] = "+".join(run.sections)
+    sizes = job.once("reference counts", lambda: set(map(len, run.references)))
+    settings["refs"] = str(min(sizes)) if len(sizes) == 1 else f"{min(sizes)}-{max(sizes)}"
+    remarks = Remarks(settings) + job.texts.remarks + statistics.remarks
+    return Measurement(metric, statistics.rows * counted[:, None], counted, remarks, statistics.answers, job)

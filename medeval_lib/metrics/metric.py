@@ -1,0 +1,144 @@
+"""What a metric is: a description, per-item statistics, and their reduction to one value."""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from medeval_lib.metrics.ngrams import Bools, Corpus, Floats
+from medeval_lib.metrics.tokens import SPACES, WHITESPACE, Tokeniser
+from medeval_lib.runs.run import Run, Texts
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """What a step wants known about its result."""
+
+    settings: Mapping[str, str] = field(default_factory=dict)  # these enter the signature
+    warnings: Texts = ()
+    approximate: Texts = ()  # why the value is not the named metric's exact one
+
+    def __add__(self, other: "Remarks") -> "Remarks":
+        return Remarks(
+            {**self.settings, **other.settings},
+            self.warnings + other.warnings,
+            self.approximate + other.approximate,
+        )
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A run's texts after a protocol's preparation. `counted` marks the items that enter the score."""
+
+    predictions: Texts
+    references: tuple[Texts, ...]
+    remarks: Remarks = Remarks()
+    counted: Bools | None = None
+
+    def flat(self) -> list[str]:
+        return [*self.predictions, *(text for texts in self.references for text in texts)]
+
+
+@dataclass(frozen=True)
+class Preparation:
+    name: str
+    apply: Callable[[Run], Prepared]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What was read from a reply. `extracted` is None if the reply is unparsed."""
+
+    kind: str
+    extracted: str | None
+    correct: bool
+
+    @property
+    def verdict(self) -> str:
+        return "correct" if self.correct else "unparsed" if self.extracted is None else "wrong"
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """A row for each item. Rows are summed, over the run or a resample of it, and then reduced."""
+
+    rows: Floats
+    remarks: Remarks = Remarks()
+    counted: Bools | None = None
+    answers: tuple[Answer, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """The input to one metric. Jobs on one run share `memo`, so that no step is done twice."""
+
+    run: Run
+    preparation: Preparation
+    tokeniser: Tokeniser | None
+    weights: Path | None
+    memo: dict[Hashable, Any]
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self.memo:
+            self.memo[key] = compute()
+        result: T = self.memo[key]
+        return result
+
+    @property
+    def texts(self) -> Prepared:
+        return self.once(self.preparation.name, lambda: self.preparation.apply(self.run))
+
+    @property
+    def split(self) -> Callable[[str], list[str]]:
+        return (self.tokeniser or WHITESPACE).split
+
+    @property
+    def corpus(self) -> Corpus:
+        tokeniser = self.tokeniser or WHITESPACE
+        if tokeniser is SPACES and self.single_spaced:
+            tokeniser = WHITESPACE  # the same words, so share BLEU's work
+        return self.once(
+            (self.preparation.name, tokeniser.name),
+            lambda: Corpus(self.texts.predictions, self.texts.references, tokeniser.split),
+        )
+
+    @property
+    def single_spaced(self) -> bool:
+        def check() -> bool:
+            joined = f" {' '.join(self.texts.flat())} "
+            return joined.isprintable() and "  " not in joined
+
+        return self.once((self.preparation.name, "single-spaced"), check)
+
+
+def for_mean(values: Floats | Bools) -> Floats:
+    """Rows that `mean` reduces to the mean of these values."""
+    return np.column_stack([values, np.ones(len(values))])
+
+
+def mean(sums: Floats) -> Floats:
+    return sums[..., 0] / sums[..., 1]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`tokeniser` is the one that the original tool uses; a protocol may name another.
+
+    `reduce` maps summed rows of shape (..., columns) to values of shape (...).
+    """
+
+    name: str
+    variant: str
+    family: str
+    summary: str
+    statistics: Callable[[Job], Statistics]
+    reduce: Callable[[Floats], Floats] = mean
+    tokeniser: Tokeniser | None = WHITESPACE
+    native_range: tuple[float, float] = (0, 1)
+    higher_is_better: bool = True
+    languages: str = "any"
+    needs: str = ""

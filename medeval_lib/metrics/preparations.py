@@ -1,0 +1,92 @@
+"""What the protocols do to text before it is cut into tokens."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from medeval_lib.errors import NotComputed, count
+from medeval_lib.metrics import java, r2gen
+from medeval_lib.metrics.metric import Preparation, Prepared, Remarks
+from medeval_lib.metrics.replies import open_answer, visible
+from medeval_lib.metrics.tokens import words
+from medeval_lib.runs.run import Run
+
+
+def as_stored(run: Run) -> Prepared:
+    return Prepared(run.replies, run.references)
+
+
+def each(texts: Prepared, change: Callable[[str], str]) -> Prepared:
+    references = tuple(tuple(map(change, references)) for references in texts.references)
+    return replace(texts, predictions=tuple(map(change, texts.predictions)), references=references)
+
+
+def _visible(run: Run) -> Prepared:
+    predictions = tuple(map(visible, run.replies))
+    changed = sum(a is not b and a != b.strip() for a, b in zip(predictions, run.replies, strict=True))
+    warning = f"Reasoning, answer tags or stop tokens were left out of {count(changed, 'prediction')}."
+    return Prepared(predictions, run.references, Remarks(warnings=(warning,) if changed else ()))
+
+
+def _ptb(texts: Prepared) -> Prepared:
+    # Two calls, as in pycocoevalcap: the tokeniser looks across the end of a line.
+    tokenised = iter(java.ptb_tokenise([text for references in texts.references for text in references]))
+    references = tuple(tuple(next(tokenised) for _ in references) for references in texts.references)
+    return replace(texts, predictions=tuple(java.ptb_tokenise(texts.predictions)), references=references)
+
+
+def with_headings(run: Run) -> Prepared:
+    """MedEvalKit's reference: both sections under their headings. Studies with neither are left out."""
+    if set(run.sections) != {"findings", "impression"}:
+        return as_stored(run)
+    pairs = list(zip(run.sections["findings"], run.sections["impression"], strict=True))
+    counted = np.array([bool((findings + impression).strip()) for findings, impression in pairs])
+    warning = (
+        f"MedEvalKit leaves out {count(int((~counted).sum()), 'study', 'studies')} with both sections blank."
+    )
+    references = tuple((f"Findings: {findings} Impression: {impression}.",) for findings, impression in pairs)
+    return Prepared(
+        run.replies, references, Remarks({"headings": "yes"}, () if counted.all() else (warning,)), counted
+    )
+
+
+def _medevalkit(run: Run) -> Prepared:
+    texts = each(with_headings(run), str.lower)
+    tagged = sum(visible(reply).strip() != reply.strip() for reply in run.replies)
+    warning = (
+        f"MedEvalKit scores reasoning, tags and stop tokens as report text, in {count(tagged, 'prediction')}."
+    )
+    return replace(texts, remarks=texts.remarks + Remarks(warnings=(warning,) if tagged else ()))
+
+
+def _medevalkit_cider(run: Run) -> Prepared:
+    texts = _medevalkit(run)
+    try:
+        texts, remarks = _ptb(texts), Remarks()
+    except NotComputed:
+        texts = each(texts, lambda text: " ".join(words(text)))
+        remarks = Remarks(
+            {"ptb": "replaced-by-words"}, (), ("our tokeniser stands in for PTB, which needs Java",)
+        )
+    written = np.array([prediction is None or bool(prediction.strip()) for prediction in run.predictions])
+    if not written.all():
+        left_out = count(int((~written).sum()), "empty prediction")
+        remarks += Remarks(warnings=(f"MedEvalKit leaves {left_out} out of CIDEr, which raises the mean.",))
+    counted = written if texts.counted is None else written & texts.counted
+    return replace(texts, remarks=texts.remarks + remarks, counted=counted)
+
+
+def _spaced_stops(text: str) -> str:
+    return text.lower().replace(".", " .")
+
+
+AS_STORED = Preparation("as-stored", as_stored)
+VISIBLE = Preparation("no-reasoning", _visible)
+ANSWER = Preparation("answer", lambda run: Prepared(tuple(map(open_answer, run.replies)), run.references))
+LOWER = Preparation("lower", lambda run: each(as_stored(run), str.lower))
+SPACED_STOPS = Preparation("lower-spaced-stops", lambda run: each(as_stored(run), _spaced_stops))
+PTB = Preparation("ptb", lambda run: _ptb(as_stored(run)))
+R2GEN = Preparation("r2gen", r2gen.prepare)
+MEDEVALKIT = Preparation("medevalkit", _medevalkit)
+MEDEVALKIT_PTB = Preparation("medevalkit-ptb", _medevalkit_cider)

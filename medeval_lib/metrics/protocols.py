@@ -1,0 +1,87 @@
+"""Protocols: named conventions for how text is prepared and which variant each metric name means."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from medeval_lib.errors import unknown
+from medeval_lib.metrics import preparations as text
+from medeval_lib.metrics.metric import Preparation
+from medeval_lib.metrics.tokens import SPACE_RUNS, WORDS, Tokeniser
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a protocol computes one family of metrics. With no tokeniser, the variant uses its own."""
+
+    variant: str
+    preparation: Preparation = text.AS_STORED
+    tokeniser: Tokeniser | None = None
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """A family with no recipe here is computed as `default` computes it."""
+
+    name: str
+    summary: str
+    recipes: Mapping[str, Recipe]
+
+
+def _coco(preparation: Preparation) -> dict[str, Recipe]:
+    variants = {"bleu": "coco", "rouge-l": "coco", "cider": "d", "meteor": "java"}
+    return {family: Recipe(variant, preparation) for family, variant in variants.items()}
+
+
+DEFAULT = Protocol(
+    "default",
+    "Unicode-normalised, case-folded words; answers read as a careful person would, else unparsed",
+    {
+        "bleu": Recipe("coco", text.VISIBLE, WORDS),
+        "rouge-n": Recipe("google", text.VISIBLE, WORDS),
+        "rouge-l": Recipe("google", text.VISIBLE, WORDS),
+        "cider": Recipe("d", text.VISIBLE, WORDS),
+        "meteor": Recipe("java", text.VISIBLE, WORDS),
+        "accuracy": Recipe("default"),
+        "tokens": Recipe("counts", text.ANSWER, WORDS),
+    },
+)
+_OTHERS = (
+    Protocol(
+        "simple",
+        "The simplified recipe that circulates: exact match, NLTK and rouge-score on text as stored",
+        {
+            "bleu": Recipe("nltk-sentence"),
+            "rouge-n": Recipe("google"),
+            "rouge-l": Recipe("google"),
+            "cider": Recipe("d"),
+            "meteor": Recipe("nltk"),
+            "accuracy": Recipe("exact"),
+            "tokens": Recipe("sets", text.LOWER),
+        },
+    ),
+    Protocol("coco", "pycocoevalcap on text as stored", _coco(text.AS_STORED)),
+    Protocol("coco-ptb", "pycocoevalcap after its PTB tokeniser (needs Java)", _coco(text.PTB)),
+    Protocol("r2gen", "pycocoevalcap after R2Gen's preparation of IU X-Ray references", _coco(text.R2GEN)),
+    Protocol(
+        "cxr-report-metric",
+        "CXR-Report-Metric and ReXrank, which report BLEU-2",
+        {"bleu": Recipe("nltk-smoothed", text.SPACED_STOPS, SPACE_RUNS)},
+    ),
+    Protocol(
+        "medevalkit",
+        "MedEvalKit with its judge off; Fleming-VL's toolkit, by inference",
+        {
+            "rouge-n": Recipe("set", text.MEDEVALKIT),
+            "rouge-l": Recipe("set", text.MEDEVALKIT),
+            "cider": Recipe("plain", text.MEDEVALKIT_PTB),
+            "accuracy": Recipe("medevalkit"),
+        },
+    ),
+)
+PROTOCOLS = {protocol.name: protocol for protocol in (DEFAULT, *_OTHERS)}
+
+
+def find_protocol(name: str) -> Protocol:
+    if name.lower() not in PROTOCOLS:
+        raise unknown("protocol", name, PROTOCOLS)
+    return PROTOCOLS[name.lower()]

@@ -1,0 +1,1 @@
+"""Papers as data: one folder of printed numbers and facts for each."""

@@ -1,0 +1,42 @@
+"""Load a bundled paper from its data folder."""
+
+import csv
+import tomllib
+from pathlib import Path
+
+from medeval_lib.errors import unknown
+from medeval_lib.papers.model import Cell, Dataset, Paper, PrintedMetric, PrintedTable, PublicOutput
+
+FOLDER = Path(__file__).parent
+
+
+def paper_keys() -> list[str]:
+    return sorted(path.parent.name for path in FOLDER.glob("*/paper.toml"))
+
+
+def paper(key: str) -> Paper:
+    """A bundled paper, such as `fleming`."""
+    if key.lower() not in paper_keys():
+        raise unknown("paper", key, paper_keys())
+    folder = FOLDER / key.lower()
+    facts = tomllib.loads((folder / "paper.toml").read_text(encoding="utf-8"))
+    return Paper(
+        key=folder.name,
+        name=facts["name"],
+        citation=facts["citation"],
+        protocol=facts["protocol"],
+        models=facts["models"],
+        cells=tuple(cell for name in facts["cells"] for cell in _cells(folder / name)),
+        tables={name: PrintedTable(name, **entry) for name, entry in facts["tables"].items()},
+        metrics={label: PrintedMetric(label, **entry) for label, entry in facts["metrics"].items()},
+        datasets={name: Dataset(name, **entry) for name, entry in facts["datasets"].items()},
+        groups=facts.get("groups", {}),
+        aliases=facts.get("aliases", {}),
+        related={name: _cells(folder / file) for name, file in facts.get("related", {}).items()},
+        outputs=tuple(PublicOutput(**entry) for entry in facts.get("outputs", ())),
+    )
+
+
+def _cells(path: Path) -> tuple[Cell, ...]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return tuple(Cell(printed=row.pop("value"), **row) for row in csv.DictReader(file))

@@ -1,0 +1,121 @@
+"""Run a paper's notebook through papermill, and write its results folder."""
+
+import ast
+import json
+import logging
+import os
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from medeval_lib.display import results
+from medeval_lib.errors import InputError, unknown
+from medeval_lib.version import __version__
+
+_PACKAGES = ("numpy", "rapidfuzz", "regex", "pandas", "matplotlib", "papermill", "pycocoevalcap", "nltk")
+_BOOLEANS = {
+    "1": True,
+    "true": True,
+    "yes": True,
+    "on": True,
+    "0": False,
+    "false": False,
+    "no": False,
+    "off": False,
+}
+
+
+def notebook_path(name: str) -> Path:
+    """Notebooks ship inside the installed package, and stand beside it in a checkout."""
+    package = Path(__file__).parent
+    inside = package / "notebooks"
+    return (inside if inside.is_dir() else package.parent / "notebooks") / f"{name}.ipynb"
+
+
+def defaults(notebook: Path) -> dict[str, Any]:
+    """The values in the cell tagged `parameters`."""
+    cells = json.loads(notebook.read_text(encoding="utf-8"))["cells"]
+    tagged = [cell for cell in cells if "parameters" in cell["metadata"].get("tags", ())]
+    if len(tagged) != 1:
+        raise InputError(f"{notebook} needs exactly one cell tagged `parameters`. Add the tag in JupyterLab.")
+    statements = ast.parse("".join(tagged[0]["source"])).body
+    return {
+        ast.unparse(s.targets[0]): ast.literal_eval(s.value) for s in statements if isinstance(s, ast.Assign)
+    }
+
+
+def typed(given: Mapping[str, str], known: Mapping[str, Any]) -> dict[str, Any]:
+    """Check the names, and give each value its default's type. papermill would guess: 007 would become 7."""
+    values: dict[str, Any] = {}
+    for spelt, text in given.items():
+        name = spelt.lower().replace("-", "_")
+        if name not in known:
+            raise unknown("parameter", spelt, [key.upper() if spelt.isupper() else key for key in known])
+        kind = type(known[name])
+        try:
+            values[name] = _BOOLEANS[text.lower()] if kind is bool else kind(text)
+        except (KeyError, ValueError):
+            expected = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
+            raise InputError(f"The parameter {spelt} must be {expected}, not {text!r}.") from None
+    return values
+
+
+def reproduce(name: str, given: Mapping[str, str], out: Path) -> tuple[Path, dict[str, Any]]:
+    """Write `out/<name>/`, and return its report and manifest. A failed run changes nothing in it."""
+    notebook = notebook_path(name)
+    known = defaults(notebook)
+    parameters = typed(given, known)
+    failed = out / f"{name}.failed.ipynb"
+    with results.staged(out / name) as folder:
+        executed = folder / notebook.name
+        _execute(notebook, executed, parameters, failed)
+        results.write_html(executed)
+        versions = {"medeval": __version__, "python": platform.python_version()}
+        versions |= {package: version(package) for package in _PACKAGES}
+        manifest = results.write_manifest(
+            folder, {"notebook": name, "parameters": known | parameters, "versions": versions}
+        )
+    failed.unlink(missing_ok=True)
+    return out / name / f"{name}.html", manifest
+
+
+def _execute(notebook: Path, executed: Path, parameters: dict[str, Any], failed: Path) -> None:
+    import papermill
+    from nbclient.exceptions import DeadKernelError
+
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    os.environ[results.FOLDER_VARIABLE] = str(executed.parent)
+    try:
+        papermill.execute_notebook(
+            str(notebook),
+            str(executed),
+            parameters,
+            kernel_name="python3",
+            progress_bar={"disable": None, "leave": False, "desc": notebook.stem},
+            request_save_on_cell_execute=False,
+            kernel_manager_class=_own_kernel(),
+        )
+    except (papermill.PapermillExecutionError, DeadKernelError) as error:
+        executed.replace(failed)
+        name, message = getattr(error, "ename", "The kernel died"), getattr(error, "evalue", "out of memory?")
+        cause = message if name in ("InputError", "Unavailable", "Offline") else f"{name}: {message}"
+        raise InputError(
+            f"{cause}\nAny earlier results are untouched. The failed notebook is {failed}"
+        ) from None
+    finally:
+        del os.environ[results.FOLDER_VARIABLE]
+
+
+def _own_kernel() -> type:
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+
+    class OwnKernel(AsyncKernelManager):
+        """With no folders to search, the kernel is this interpreter, whatever else the user has registered."""
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+
+    return OwnKernel

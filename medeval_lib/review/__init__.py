@@ -1,0 +1,1 @@
+"""What a score is worth: intervals, rescoring beside a paper, and verdicts."""

@@ -1,0 +1,200 @@
+"""Gather the outputs to score beside a paper: public ones, the invented sample, and a user's own."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from medeval_lib.errors import InputError, some, unknown
+from medeval_lib.metrics.answers import options_of
+from medeval_lib.metrics.registry import has_short_answers
+from medeval_lib.papers.model import Dataset, Paper
+from medeval_lib.runs import catalogue, folders
+from medeval_lib.runs.names import name_key
+from medeval_lib.runs.reading import read, read_split
+from medeval_lib.runs.run import Run
+
+Owner = Literal["public", "sample", "user"]
+
+_DATA_CHOICES = ("auto", "real", "sample")
+
+
+@dataclass(frozen=True)
+class Output:
+    """`mismatch` says why the run is not on the paper's test set, and is empty if it is."""
+
+    model: str
+    dataset: Dataset
+    run: Run
+    owner: Owner
+    source: str
+    mismatch: str
+    credit: str = ""
+
+    @property
+    def origin(self) -> str:
+        return "sample" if self.owner == "sample" else "recomputed"
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """`notices` says what was looked for and is not here."""
+
+    found: tuple[Output, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
+    """The catalogued outputs. With `auto`, the sample stands in if none can be had; `real` forbids that."""
+    if data not in _DATA_CHOICES:
+        raise unknown("value of `data`", data, _DATA_CHOICES)
+    if data == "sample":
+        return Outputs(_sample(paper), ("The invented sample was asked for.",))
+    found, lacking = [], []
+    offline = False
+    for public in paper.outputs:
+        files = [name for name in (public.file, public.references) if name]
+        if offline and not all(map(catalogue.locate, files)):
+            lacking.append(public.file)
+            continue
+        try:
+            run = read(*map(catalogue.fetch, files))
+        except catalogue.Unavailable as error:
+            if data == "real":
+                raise
+            offline |= isinstance(error, catalogue.Offline)
+            lacking.append(public.file)
+            continue
+        dataset, entry = paper.datasets[public.dataset], catalogue.entries()[public.file]
+        mismatch = public.other_split or _mismatch(dataset, run)
+        run = _with_images(dataset, run, download=not offline)
+        credit = f"{entry.credit} ({entry.licence})"
+        found.append(Output(public.model, dataset, run, "public", entry.url, mismatch, credit))
+    remedy = "With a connection, run `medeval data fetch`, then run this again."
+    if not found:
+        return Outputs(
+            _sample(paper), (f"The public outputs have no local copy and could not be downloaded. {remedy}",)
+        )
+    notice = f"Left out, as they could not be downloaded: {some(lacking, 20, quoted=False)}. {remedy}"
+    return Outputs(tuple(found), (notice,) if lacking else ())
+
+
+def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
+    """A user's results, from `folder/<model>/<DATASET>/results.json`. An empty name gives none."""
+    if not str(folder):
+        return Outputs()
+    found: dict[tuple[str, str], Output] = {}
+    skipped = []
+    for file in folders.find_results(Path(folder).expanduser()):
+        if not _datasets(paper, file.folder):
+            skipped.append(str(file.path))
+        for dataset, run in _read_result(paper, file):
+            if other := found.get((paper.model_key(file.model), dataset.name)):
+                raise InputError(
+                    f"{other.source} and {file.path} both hold {file.model} on {dataset.name}. "
+                    "Keep one, or rename a model's folder."
+                )
+            run = _with_images(dataset, run, download=False)
+            output = Output(file.model, dataset, run, "user", str(file.path), _mismatch(dataset, run))
+            found[paper.model_key(file.model), dataset.name] = output
+    known = list(dict.fromkeys((dataset.folders or [dataset.name])[0] for dataset in paper.datasets.values()))
+    notice = (
+        f"Skipped {some(skipped, 10, quoted=False)}: the folder is not named after a benchmark of "
+        f"{paper.name} ({', '.join(known)})."
+    )
+    if not found:
+        raise InputError(notice)
+    return Outputs(tuple(found.values()), (notice,) if skipped else ())
+
+
+def _sample(paper: Paper) -> tuple[Output, ...]:
+    return tuple(
+        Output(file.model, dataset, run, "sample", "the invented sample", "invented items")
+        for file in folders.find_results(folders.SAMPLE)
+        for dataset, run in _read_result(paper, file)
+    )
+
+
+def _datasets(paper: Paper, folder: str) -> list[Dataset]:
+    return [d for d in paper.datasets.values() if name_key(folder) in map(name_key, [d.name, *d.folders])]
+
+
+def _read_result(paper: Paper, file: folders.ResultFile) -> Iterator[tuple[Dataset, Run]]:
+    datasets = _datasets(paper, file.folder)
+    if not datasets:
+        return
+    run = read(file.path)
+    if len(datasets) == 1:
+        yield datasets[0], run
+        return
+    # One benchmark fills two columns: its multiple-choice items, and its summaries.
+    answered = [bool(options) for options in options_of(run)]
+    if not any(answered):
+        answered = [has_short_answers(run)] * len(run)
+    for dataset in datasets:
+        if items := [index for index, flag in enumerate(answered) if flag == (dataset.task == "answers")]:
+            yield dataset, run.take(items)
+
+
+def fingerprint(run: Run) -> str:
+    """A hash of the questions, or else of the references, in any order, case and punctuation."""
+    texts = (
+        run.questions if all(run.questions) and not run.sections else [texts[0] for texts in run.references]
+    )
+    return hashlib.sha256("\n".join(sorted(map(name_key, texts))).encode(errors="replace")).hexdigest()[:16]
+
+
+def _mismatch(dataset: Dataset, run: Run) -> str:
+    if dataset.n is None:
+        return "the paper's test list is not published"
+    if len(run) != dataset.n:
+        return f"{len(run):,} items where the paper has {dataset.n:,}"
+    if dataset.sections and "+".join(run.sections) != dataset.sections:
+        return f"references not given as {dataset.sections.replace('+', ' and ')}"
+    if dataset.fingerprint and fingerprint(run) != dataset.fingerprint:
+        return f"not the paper's {dataset.n:,} test items"
+    return ""
+
+
+def gold_items(dataset: Dataset, *, test: bool) -> Run:
+    """The test items of a dataset's catalogued gold file, or all the others."""
+    gold = read_split(catalogue.fetch(dataset.gold))
+    tested = (
+        all(gold.tags[tag][i] in values for tag, values in dataset.test_rows.items())
+        for i in range(len(gold))
+    )
+    return gold.take([index for index, flag in enumerate(tested) if flag == test])
+
+
+def _with_images(dataset: Dataset, run: Run, *, download: bool) -> Run:
+    """Result files rarely name their images, but the gold file does."""
+    if (
+        run.clusters
+        or not dataset.gold
+        or _mismatch(dataset, run)
+        or not (download or catalogue.locate(dataset.gold))
+    ):
+        return run
+    try:
+        gold = gold_items(dataset, test=True)
+    except catalogue.Unavailable:
+        return run
+    ours, theirs = (
+        [
+            (name_key(question), name_key(texts[0]))
+            for question, texts in zip(r.questions, r.references, strict=True)
+        ]
+        for r in (run, gold)
+    )
+    clusters = gold.clusters
+    if ours != theirs:
+        # In another order, an item's image is known only if no other image has its question and answer.
+        images = defaultdict(set)
+        for item, image in zip(theirs, gold.clusters or (), strict=True):
+            images[item].add(image)
+        clusters = tuple(min(images[item]) if len(images[item]) == 1 else "" for item in ours)
+    reading = replace(run.reading, files=run.reading.files + gold.reading.files, cluster_field="image")
+    return replace(run, clusters=clusters, reading=reading)

@@ -1,0 +1,41 @@
+"""How results show themselves in a terminal and in a notebook."""
+
+import re
+from collections.abc import Sequence
+from html import escape
+
+Rows = Sequence[Sequence[str]]
+
+
+def printable(text: str) -> str:
+    """Control characters in a user's text could drive the terminal, and lone surrogates cannot be printed."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
+
+
+def aligned(rows: Rows) -> list[str]:
+    """Lines of a table whose first row is its header. Columns of numbers are set to the right."""
+    rows = [[" ".join(cell.split()) for cell in row] for row in rows]
+    columns = list(zip(*rows, strict=True))
+    widths = [max(map(len, column)) for column in columns]
+    numeric = [all(re.fullmatch(r"[≈<+\-\d.,e]*", cell) for cell in column[1:]) for column in columns]
+    rule = ["-" * width for width in widths]
+    return [
+        "  ".join(
+            cell.rjust(width) if right else cell.ljust(width)
+            for cell, width, right in zip(row, widths, numeric, strict=True)
+        ).rstrip()
+        for row in (rows[0], rule, *rows[1:])
+    ]
+
+
+def html_table(heading: str, rows: Rows, notes: Sequence[str]) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows[1:])
+    return (
+        f'<div class="medeval plain tex2jax_ignore mathjax_ignore"><p class="note">{escape(heading)}</p>'
+        f"<table><thead>{line('th', rows[0])}</thead><tbody>{body}</tbody></table>"
+        + "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
+        + "</div>"
+    )

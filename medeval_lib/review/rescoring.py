@@ -1,0 +1,84 @@
+"""Score outputs twice: under a paper's protocol, and under `default`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from medeval_lib.errors import unknown
+from medeval_lib.metrics.medevalkit import slake_types
+from medeval_lib.papers.model import Paper
+from medeval_lib.review.outputs import Output, Outputs
+from medeval_lib.review.scores import Score, Scores
+from medeval_lib.review.scoring import Weights, score
+
+_JUDGE_CHOICES = ("auto", "on", "off")
+
+
+@dataclass(frozen=True)
+class Rescored:
+    """`judged` says whether the file's stored verdicts are taken to be an LLM judge's."""
+
+    output: Output
+    protocol: Scores
+    default: Scores
+    judged: bool
+
+    @property
+    def stored(self) -> Score | None:
+        return self.protocol["accuracy:stored"] if "accuracy:stored" in self.protocol else None
+
+
+@dataclass(frozen=True)
+class Rescoring:
+    paper: Paper
+    results: tuple[Rescored, ...]
+    notices: tuple[str, ...]
+
+    def __iter__(self) -> Iterator[Rescored]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __add__(self, other: "Rescoring") -> "Rescoring":
+        return Rescoring(self.paper, self.results + other.results, self.notices + other.notices)
+
+    def on(self, task: str) -> list[Rescored]:
+        """The results for one kind of task, in the paper's order of datasets."""
+        order = list(self.paper.datasets)
+        chosen = (result for result in self if result.output.dataset.task == task)
+        return sorted(chosen, key=lambda result: order.index(result.output.dataset.name))
+
+
+def rescore(
+    paper: Paper,
+    outputs: Outputs,
+    *,
+    judge: str = "auto",
+    weights: Weights | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+) -> Rescoring:
+    """`judge` says whether stored verdicts came from an LLM judge: `on`, `off`, or `auto` to infer it."""
+    if judge not in _JUDGE_CHOICES:
+        raise unknown("judge setting", judge, _JUDGE_CHOICES)
+    weights = {name: path for name, path in (weights or {}).items() if path}
+    results = []
+    for output in outputs.found:
+        labels = dict.fromkeys(cell.metric for cell in paper.cells if cell.dataset == output.dataset.name)
+        names = [name for label in labels if (name := paper.metrics[label].name)]
+        stored = ["accuracy:stored"] if output.run.stored and "accuracy" in names else []
+        files = {name: path for name, path in weights.items() if name in names}
+        theirs = score(
+            output.run, names + stored, paper.protocol, weights=files, resamples=resamples, seed=seed
+        )
+        ours = score(output.run, names, resamples=resamples, seed=seed)
+        judged = bool(stored) and (_shows_a_judge(theirs) if judge == "auto" else judge == "on")
+        results.append(Rescored(output, theirs, ours, judged))
+    return Rescoring(paper, tuple(results), outputs.notices)
+
+
+def _shows_a_judge(scores: Scores) -> bool:
+    """A judge shows in a stored verdict that the rules do not give, on an item that it would have seen."""
+    items = scores.items()
+    seen = items if slake_types(scores.run) else items[items["kind"] == "open"]
+    return bool((seen["accuracy"] != seen["accuracy:stored"]).any())

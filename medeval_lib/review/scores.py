@@ -1,0 +1,180 @@
+"""The result of scoring a run."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from medeval_lib.errors import InputError, unknown
+from medeval_lib.metrics.measuring import Measurement
+from medeval_lib.metrics.originals import Verification
+from medeval_lib.review.plain import aligned, html_table
+from medeval_lib.runs.run import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Score:
+    """One unrounded value on its native scale. `signature` names every setting that could change it."""
+
+    metric: str
+    variant: str
+    value: float
+    ci: tuple[float, float] | None
+    n: int
+    empty: int  # missing predictions included
+    unparsed: int | None  # None for a metric that reads no answers
+    approximate: bool
+    native_range: tuple[float, float]
+    signature: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.metric}:{self.variant}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"ci": self.ci and list(self.ci), "native_range": list(self.native_range)}
+
+
+@dataclass(frozen=True, repr=False)
+class Scores:
+    """The scores of one run. Index by `name` or `name:variant`."""
+
+    run: Run
+    protocol: str
+    scores: tuple[Score, ...]
+    not_computed: Mapping[str, str]
+    warnings: tuple[str, ...]
+    by: str | None = None
+    groups: Mapping[str, tuple[Score, ...]] = field(default_factory=dict)
+    verification: tuple[Verification, ...] = ()
+    _measured: tuple[Measurement, ...] = field(default=(), compare=False)
+
+    def __iter__(self) -> Iterator[Score]:
+        return iter(self.scores)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __contains__(self, name: str) -> bool:
+        return any(name in (score.metric, score.name) for score in self.scores)
+
+    def __getitem__(self, name: str) -> Score:
+        for score in self.scores:
+            if name in (score.metric, score.name):
+                return score
+        if reason := self.not_computed.get(name.partition(":")[0]):
+            raise InputError(f"{name} was not computed. {reason}")
+        raise unknown("score", name, [score.name for score in self.scores])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `medeval score --json` prints."""
+        run = self.run
+        return {
+            "n": len(run),
+            "missing": run.missing,
+            "empty": run.empty,
+            "distinct": run.distinct,
+            "protocol": self.protocol,
+            "scores": [score.to_dict() for score in self.scores],
+            "not_computed": [
+                {"metric": name, "reason": reason} for name, reason in self.not_computed.items()
+            ],
+            "groups": [
+                {"field": self.by, "group": group, "scores": [score.to_dict() for score in scores]}
+                for group, scores in self.groups.items()
+            ],
+            "verification": [asdict(check) | {"agrees": check.agrees} for check in self.verification],
+            "reading": list(run.reading.choices),
+            "warnings": list(self.warnings),
+        }
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each score, then one for each score of each group (`group` is empty for the whole run)."""
+        import pandas as pd
+
+        columns = ["group", "metric", "variant", "value", "ci_low", "ci_high", "n", "empty", "unparsed"]
+        rows = [
+            asdict(score) | {"group": group} | dict(zip(("ci_low", "ci_high"), score.ci or (), strict=False))
+            for group, scores in [("", self.scores), *self.groups.items()]
+            for score in scores
+        ]
+        return pd.DataFrame(rows, columns=[*columns, "approximate", "signature"])
+
+    def items(self) -> "pd.DataFrame":
+        """A row for each item: its texts, what was extracted from the reply, and its own scores."""
+        import pandas as pd
+
+        run = self.run
+        columns: dict[str, Any] = {"id": run.ids}
+        if any(run.questions):
+            columns["question"] = run.questions
+        columns |= {
+            "reference": [" | ".join(texts) for texts in run.references],
+            "prediction": run.predictions,
+        }
+        answers = next(
+            (m.answers for m in self._measured if m.answers and m.metric.variant != "stored"), None
+        )
+        if answers:
+            columns["kind"] = [answer.kind for answer in answers]
+            columns["extracted"] = [answer.extracted for answer in answers]
+            columns["verdict"] = [answer.verdict for answer in answers]
+        for measured in self._measured:
+            name = measured.metric.name
+            taken = name in columns or measured.metric.variant == "stored"
+            columns[f"{name}:{measured.metric.variant}" if taken else name] = measured.per_item()
+        return pd.DataFrame(columns)
+
+    def table(self) -> list[list[str]]:
+        """The header and rows as they are shown, rounded for display."""
+        rows = [[self.by or "", "metric", "variant", "value", "95% interval", "n", "unparsed"]]
+        for group, scores in [("all", self.scores), *self.groups.items()]:
+            rows += [
+                [
+                    group,
+                    score.metric,
+                    score.variant,
+                    f"{'≈' * score.approximate}{score.value:.4f}",
+                    "{:.4f} to {:.4f}".format(*score.ci) if score.ci else "",
+                    f"{score.n:,}",
+                    "" if score.unparsed is None else f"{score.unparsed:,}",
+                ]
+                for score in scores
+            ]
+        end = None if any(row[-1] for row in rows[1:]) else -1
+        return [row[0 if self.by else 1 : end] for row in rows]
+
+    def verification_table(self) -> list[list[str]]:
+        return [["verified", "ours", "original", "difference", "result"]] + [
+            [f"{check.metric}:{check.variant}", f"{check.value:.12f}"]
+            + (
+                ["", "", f"not verified: {check.reason}"]
+                if check.original is None
+                else [
+                    f"{check.original:.12f}",
+                    f"{abs(check.value - check.original):.0e}",
+                    f"{'agrees with' if check.agrees else 'DIFFERS from'} {check.tool}",
+                ]
+            )
+            for check in self.verification
+        ]
+
+    def heading(self) -> str:
+        run = self.run
+        return (
+            f"Protocol {self.protocol}; n = {len(run):,} ({run.missing:,} missing, {run.empty:,} empty, "
+            f"{run.distinct:,} distinct); native scale, not ×100"
+        )
+
+    def notes(self) -> list[str]:
+        return [f"{name}: not computed. {reason}" for name, reason in self.not_computed.items()]
+
+    def __repr__(self) -> str:
+        verified = aligned(self.verification_table()) if self.verification else []
+        return "\n".join([self.heading(), *aligned(self.table()), *verified, *self.notes(), *self.warnings])
+
+    def _repr_html_(self) -> str:
+        verified = html_table("", self.verification_table(), ()) if self.verification else ""
+        return html_table(self.heading(), self.table(), [*self.notes(), *self.warnings]) + verified

@@ -1,0 +1,171 @@
+"""Score a run: measure each metric, then add intervals, subgroups and warnings."""
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from medeval_lib.errors import InputError, NotComputed, count, some, unknown
+from medeval_lib.metrics import originals
+from medeval_lib.metrics.measuring import Measurement, measure
+from medeval_lib.metrics.protocols import find_protocol
+from medeval_lib.metrics.registry import resolve, suitable
+from medeval_lib.review.intervals import cluster_codes, intervals
+from medeval_lib.review.scores import Score, Scores
+from medeval_lib.runs.run import Run, is_empty
+from medeval_lib.version import __version__
+
+Weights = Mapping[str, str | PathLike[str]]
+
+_MAX_GROUPS = 200
+_FEW_CLUSTERS = 10
+
+
+def score(
+    run: Run,
+    metrics: str | Iterable[str] | None = None,
+    protocol: str = "default",
+    *,
+    by: str | None = None,
+    weights: Weights | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    verify: bool = False,
+) -> Scores:
+    """Score a run, with a 95% bootstrap interval for each metric (none if `resamples` is 0).
+
+    The protocol picks each metric's variant, and `name:variant` overrides it. With no `metrics`, the
+    light ones that suit the data are used. `by` adds scores for each value of a column. `weights` maps
+    a metric to its file, such as {"cider": "coco-val.p"}. `verify` also runs the original tools.
+    """
+    check_resampling(resamples, seed)
+    groups = _groups(run, by) if by else {}
+    measured, not_computed = measure_all(run, metrics, protocol, weights)
+    clusters = cluster_codes(run)
+    blank = np.array([is_empty(reply) for reply in run.replies]) if run.empty + run.missing else None
+    unit = run.reading.cluster_field if run.clusters else "item"
+    resampling = f"ci:bootstrap-{resamples}-seed-{seed}-by-{unit}" if resamples else "ci:none"
+
+    def finish(parts: Sequence[Measurement]) -> tuple[Score, ...]:
+        return tuple(
+            Score(
+                metric=m.metric.name,
+                variant=m.metric.variant,
+                value=m.value,
+                ci=interval,
+                n=int(m.counted.sum()),
+                empty=0 if blank is None else int((blank & m.counted).sum()),
+                unparsed=_unparsed(m),
+                approximate=bool(m.remarks.approximate),
+                native_range=m.metric.native_range,
+                signature=f"{m.signature}|{resampling}|medeval:{__version__}",
+            )
+            for m, interval in zip(parts, intervals(parts, clusters, resamples, seed), strict=True)
+        )
+
+    warnings = [*run_warnings(run), *metric_warnings(measured)]
+    if resamples and run.clusters and clusters.max() + 1 < _FEW_CLUSTERS:
+        warnings.append(
+            f"The intervals rest on only {count(int(clusters.max()) + 1, 'cluster')}, too few to trust."
+        )
+    if weights and not any(m.metric.variant == "plain" for m in measured):
+        warnings.append("The document-frequency file was not used: only cider:plain takes one.")
+    return Scores(
+        run=run,
+        protocol=protocol.lower(),
+        scores=finish(measured),
+        not_computed=not_computed,
+        warnings=tuple(warnings),
+        by=by,
+        groups={
+            group: finish([m.within(items) for m in measured if (m.counted & items).any()])
+            for group, items in groups.items()
+        },
+        verification=tuple(map(originals.verify, measured)) if verify else (),
+        _measured=tuple(measured),
+    )
+
+
+def measure_all(
+    run: Run, metrics: str | Iterable[str] | None, protocol: str, weights: Weights | None
+) -> tuple[list[Measurement], dict[str, str]]:
+    """The measurements, and for each metric that has none the reason."""
+    if not isinstance(run, Run):
+        raise InputError(f"Expected a Run, not a {type(run).__name__}. Make one with read(path) or Run(...).")
+    convention = find_protocol(protocol)
+    asked = [metrics] if isinstance(metrics, str) else list(() if metrics is None else metrics)
+    resolved = (resolve(name, convention) for name in asked or suitable(run, convention))
+    requests = {(request.metric.name, request.metric.variant): request for request in resolved}
+    files = weight_files(weights)
+    memo: dict[Hashable, Any] = {}
+    measured, not_computed = [], {}
+    for request in requests.values():
+        try:
+            measured.append(measure(run, request, memo, files))
+        except NotComputed as error:
+            # A subset that nobody asked for, and that the run lacks, is not worth a mention.
+            if asked or not request.metric.name.endswith(("-open", "-closed")):
+                not_computed[request.metric.name] = str(error)
+    return measured, not_computed
+
+
+def weight_files(weights: Weights | None) -> dict[str, Path]:
+    for name in weights or {}:
+        if name.lower().partition(":")[0] != "cider":
+            raise unknown("metric with weights", name, ["cider"])
+    return {name.lower().partition(":")[0]: Path(path).expanduser() for name, path in (weights or {}).items()}
+
+
+def check_resampling(resamples: int, seed: int) -> None:
+    if seed < 0 or not 0 <= resamples <= 1_000_000:
+        raise InputError("The seed must be 0 or more, and the number of resamples from 0 to 1,000,000.")
+
+
+def run_warnings(run: Run) -> list[str]:
+    warnings = list(run.reading.warnings)
+
+    def listed(flags: Iterable[bool], what: str) -> None:
+        if ids := [name for name, flag in zip(run.ids, flags, strict=True) if flag]:
+            warnings.append(f"{count(len(ids), 'item')} with {what} kept in n (ids {some(ids)}).")
+
+    if run.missing or run.empty:
+        listed((text is None for text in run.predictions), "a missing prediction")
+        listed((text is not None and is_empty(text) for text in run.predictions), "an empty prediction")
+    listed((not texts[0].strip() for texts in run.references), "an empty reference, which nothing can match,")
+    if run.distinct <= len(run) // 20 and len({texts[0] for texts in run.references}) > len(run) // 2:
+        warnings.append(f"Only {count(run.distinct, 'distinct output')} for {len(run):,} items.")
+    return warnings
+
+
+def metric_warnings(measured: Sequence[Measurement]) -> list[str]:
+    warnings = [warning for m in measured for warning in m.remarks.warnings]
+    warnings += [
+        f"{m.metric.name} is approximate: {'; '.join(m.remarks.approximate)}."
+        for m in measured
+        if m.remarks.approximate
+    ]
+    return list(dict.fromkeys(warnings))
+
+
+def _unparsed(measured: Measurement) -> int | None:
+    if measured.answers is None:
+        return None
+    return int((np.array([answer.extracted is None for answer in measured.answers]) & measured.counted).sum())
+
+
+def _groups(run: Run, by: str) -> dict[str, np.typing.NDArray[np.bool_]]:
+    name = by if by in run.tags else next((tag for tag in run.tags if tag.lower() == by.lower()), None)
+    if name is None:
+        raise (
+            unknown("field", by, run.tags)
+            if run.tags
+            else InputError(f"The run has no column {by!r} to group by.")
+        )
+    values = [value.strip() or "(blank)" for value in run.tags[name]]
+    groups = sorted(set(values))
+    if len(groups) > _MAX_GROUPS:
+        raise InputError(f"{by!r} has {len(groups):,} values. Group by a column with at most {_MAX_GROUPS}.")
+    column = np.array(values, dtype=object)
+    return {group: column == group for group in groups}

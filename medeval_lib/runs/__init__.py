@@ -1,0 +1,1 @@
+"""Files to runs: table formats, toolkit layouts and the catalogue of public files."""

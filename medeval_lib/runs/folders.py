@@ -1,0 +1,41 @@
+"""Folders of results in MedEvalKit's layout: <model>/<DATASET>/results.json."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from medeval_lib.errors import InputError
+from medeval_lib.runs.names import name_key
+
+# Invented questions, reports and replies, for teaching and for machines with no network.
+SAMPLE = Path(__file__).with_name("sample")
+_NAMES = ("results.json", "results.jsonl")
+_MAX_DEPTH = 5
+
+
+@dataclass(frozen=True)
+class ResultFile:
+    model: str
+    folder: str
+    path: Path
+
+
+def find_results(root: Path) -> list[ResultFile]:
+    """Every results file under `root`, which may also be one model's own folder."""
+    layout = "The layout is FOLDER/<model>/<DATASET>/results.json."
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder. {layout}")
+    found = []
+    for folder, subfolders, files in os.walk(root, followlinks=True):
+        parts = Path(folder).relative_to(root).parts
+        subfolders[:] = sorted(
+            name for name in subfolders if not name.startswith(".") and len(parts) < _MAX_DEPTH
+        )
+        for name in (name for name in _NAMES if name in files):
+            *above, dataset = (*Path(os.path.abspath(root)).parts, *parts)  # noqa: PTH100  (links keep their names)
+            # MedEvalKit's script can repeat the dataset's name: <model>/PATH_VQA/PATH_VQA.
+            model = next((part for part in reversed(above) if name_key(part) != name_key(dataset)), "")
+            found.append(ResultFile(model, dataset, Path(folder, name)))
+    if not found:
+        raise InputError(f"{root} holds no results.json. {layout}")
+    return found

@@ -1,0 +1,156 @@
+"""Find the items in rows of cells: under a header, without one, or one per line."""
+
+import ast
+import json
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from medeval_lib.errors import InputError, count, some
+from medeval_lib.runs import formats, names
+from medeval_lib.runs.formats import Grid
+from medeval_lib.runs.table import Table
+
+_HEADER_SEARCH_ROWS = 10
+
+
+def from_lines(path: Path, lines: list[str], named: Collection[str]) -> Table:
+    if "\t" in lines[0] and _known_names(lines[0].split("\t"), named) > 1:
+        raise InputError(f"{path}: this looks like a table with a header. Rename it to end in .tsv.")
+    return Table(path, {"text": list(lines)}, range(1, len(lines) + 1), "line", headerless=True)
+
+
+def from_grids(path: Path, grids: list[Grid], sheets: Sequence[str], named: Collection[str]) -> Table:
+    headers = [_find_header(grid, named) for grid in grids]
+    best = max(range(len(grids)), key=lambda index: headers[index][1])
+    known = headers[best][1]
+    rivals = [sheet for sheet, (_, found) in zip(sheets, headers, strict=False) if found >= min(known, 2)]
+    if len(rivals) > 1:
+        raise InputError(f"{path}: several sheets could hold the items ({some(rivals)}). Keep one per file.")
+    if known or _looks_like_header(grids[0]):
+        table = _with_header(path, grids[best], headers[best][0])
+    else:
+        table = _without_header(path, next((grid for grid in grids if _has_id_column(grid.rows)), grids[0]))
+    chosen = (f"{path}: read sheet {sheets[best]!r}",) if len(sheets) > 1 else ()
+    return replace(table, choices=table.choices + chosen)
+
+
+def _filled(row: list[Any]) -> list[Any]:
+    return [cell for cell in row if cell is not None and str(cell).strip()]
+
+
+def _known_names(row: list[Any], named: Collection[str]) -> int:
+    cells = [str(cell).strip() for cell in _filled(row)]
+    # TRUE and FALSE fill data rows, though "true" is also a word for the reference.
+    cells = [cell for cell in cells if cell.lower() != "true" and not re.search(r"\.( |$)", cell)]
+    return sum((cell in named and not cell.isdigit()) or names.is_known(cell) for cell in cells)
+
+
+def _find_header(grid: Grid, named: Collection[str]) -> tuple[int, int]:
+    """The header's row and how many of its names are known. Only titles may stand above it."""
+    first = next((index for index, row in enumerate(grid.rows) if _filled(row)), 0)
+    best = (first, _known_names(grid.rows[first], named))
+    for index in range(first + 1, min(first + _HEADER_SEARCH_ROWS, len(grid.rows))):
+        known = _known_names(grid.rows[index], named)
+        if known > max(best[1], 1) and best[1] < 2:
+            best = (index, known)
+    return best
+
+
+def _looks_like_header(grid: Grid) -> bool:
+    """Unknown names: a first row of single words above a column of sentences or of numbers."""
+    first, *rest = grid.rows[:50]
+    if (
+        not rest
+        or not _filled(first)
+        or not all(re.fullmatch(r"[^\W\d][\w-]*", str(c)) for c in _filled(first))
+    ):
+        return False
+    columns = zip(*(row for row in rest if len(row) == len(first)), strict=True)
+    return any(
+        len(cells) > 1 and (all(str(c).count(" ") > 2 for c in cells) or all(str(c).isdigit() for c in cells))
+        for cells in columns
+    )
+
+
+def _with_header(path: Path, grid: Grid, at: int) -> Table:
+    header = [str(cell if cell is not None else "").strip() for cell in grid.rows[at]]
+    if repeated := sorted({name for name in header if name and header.count(name) > 1}):
+        raise InputError(f"{path}, row {grid.lines[at]}: the header repeats {some(repeated)}. Rename one.")
+    width = max(index + 1 for index, name in enumerate(header) if name)
+    rows, lines = [], []
+    for row, line in zip(grid.rows[at + 1 :], grid.lines[at + 1 :], strict=True):
+        if width > 1 and not _filled(row):  # in a single column, a blank row is an empty prediction
+            continue
+        if _filled(row[len(header) :]) or (grid.text and 1 < width > len(row)):
+            raise InputError(
+                f"{path}, row {line}: {count(len(row), 'cell')} under a header of {len(header)}. "
+                "Give every row all its cells, and put quotes around text that holds a delimiter or line break."
+            )
+        if row == grid.rows[at]:
+            raise InputError(f"{path}, row {line}: the header appears again. Delete that row.")
+        rows.append(row)
+        lines.append(line)
+    columns = {name: _cells(rows, index) for index, name in enumerate(header) if name}
+    skipped = (f"{path}: the header is row {grid.lines[at]}; the title above it was skipped",)
+    return Table(path, columns, lines, choices=skipped if any(map(_filled, grid.rows[:at])) else ())
+
+
+def _cells(rows: list[list[Any]], index: int) -> list[Any]:
+    """One column. Lists that a data frame wrote out as text become lists again."""
+    cells = [row[index] if index < len(row) and row[index] is not None else "" for row in rows]
+    if any(cells) and all(not cell or re.fullmatch(r"""(?s)\[\s*(['"].*)?\]""", str(cell)) for cell in cells):
+        try:
+            return [_parse_list(cell) if cell else None for cell in cells]
+        except (ValueError, SyntaxError, RecursionError, MemoryError):
+            pass
+    return cells
+
+
+def _parse_list(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        # numpy prints a list without commas, which Python would read as one joined text.
+        return ast.literal_eval(re.sub(r"""(?<=[^,\[\\]['"])\s+(?=['"][^,\]])""", ", ", text))
+
+
+def _is_id(cell: Any) -> bool:
+    return re.fullmatch(r"(?=.*\d)[\w./-]+", str(cell).strip()) is not None
+
+
+def _has_id_column(rows: list[list[Any]]) -> bool:
+    filled = [row for row in rows if _filled(row)]
+    return all(len(row) == len(filled[0]) > 1 and _is_id(row[0]) for row in filled)
+
+
+def _without_header(path: Path, grid: Grid) -> Table:
+    rows, lines = grid.rows, grid.lines
+    widths = {len(row) for row in rows if _filled(row)}
+    if grid.text and widths != {1} and not _has_id_column(rows):
+        prose = all(cell[:1] in ("", " ") or cell[0].isdigit() for row in rows for cell in row[1:])
+        if prose and '"' not in grid.text:  # commas in sentences that nobody quoted
+            return from_lines(path, formats.split_lines(grid.text), ())
+        if len(widths) > 1:
+            odd = next(line for row, line in zip(rows, lines, strict=True) if len(row) != len(rows[0]))
+            raise InputError(
+                f"{path}, row {odd}: the rows have unequal numbers of cells and there is no header. "
+                "Quote the texts, or end the name in .txt to read one item per line."
+            )
+    columns: dict[str, list[Any]]
+    if max(widths) == 1:
+        cells = _cells(rows, 0)
+        columns = {"text": cells}
+        ids, texts = cells[::2], cells[1::2]
+        if len(ids) == len(texts) and all(map(_is_id, ids)) and all(" " in str(t) or not t for t in texts):
+            columns, lines = {"id": ids, "text": texts}, lines[::2]  # VTI: ids and reports alternate
+    else:
+        lines = [line for row, line in zip(rows, lines, strict=True) if _filled(row)]
+        rows = [row for row in rows if _filled(row)]
+        titles = [str(number + 1) for number in range(max(widths))]
+        if _has_id_column(rows):
+            titles = ["id", "text"] if len(titles) == 2 else ["id", *titles[1:]]
+        columns = {title: _cells(rows, index) for index, title in enumerate(titles)}
+    return Table(path, columns, lines, headerless=True, choices=(f"{path}: no header; every row is data",))

@@ -1,0 +1,118 @@
+"""The many names that people give to each kind of column."""
+
+import re
+from functools import lru_cache
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_PREDICTION = _set(
+    "pred preds predict predicted prediction predictions generated generation generations gen response "
+    "responses hypothesis hypotheses hyp hyps hypo completion candidate candidates reply res ans2"
+)
+_REFERENCE = _set(
+    "ref refs reference references gt gts groundtruth groundtruths truth true real gold golden target "
+    "targets tgt actual expected solution original ans1"
+)
+_FILLER = _set(
+    "text texts report reports answer answers ans caption captions output outputs label labels sentence "
+    "summary findings impression model llm raw final ground standard string str content message option choice"
+)
+_MODEL_MADE = _set("modelanswer modeloutput modelreport modeltext llmanswer llmoutput rawoutput outputtext")
+_GOLD = _set("correctanswer correctoption correctchoice rightanswer gpt4answer")
+
+# Names that say a column holds text but not whose. Earlier tiers win.
+NEUTRAL = (
+    _set("answer answers report reports caption captions label labels output outputs reporttext"),
+    _set("findings impression"),
+    _set("text sentence summary content result value"),
+)
+QUESTION = ("question", "q", "query", "questiontext", "prompt", "instruction")
+OPTIONS = ("choices", "options", "choicelist", "answerchoices")
+STORED = ("correct", "iscorrect")
+ITEM_IDS = (
+    "id",
+    "questionid",
+    "qid",
+    "sampleid",
+    "itemid",
+    "exampleid",
+    "uid",
+    "uuid",
+    "reportid",
+    "totalid",
+)
+ROW_NUMBERS = ("idx", "index")
+# These may repeat, and then group items. Widest group first.
+PATIENTS = ("patientid", "patient", "subjectid", "subject", "clusterid", "cluster")
+STUDIES = ("studyid", "caseid")
+IMAGES = (
+    *(
+        "dicomid",
+        "imageid",
+        "imgid",
+        "imagename",
+        "imgname",
+        "imagepath",
+        "imgpath",
+        "imagefile",
+        "figurepath",
+    ),
+    *("image", "images", "img", "filename", "videoid", "video", "videos"),
+)
+SPLITS = _set("train training val valid validate validation dev test testing")
+_KNOWN = frozenset(QUESTION + OPTIONS + STORED + ITEM_IDS + ROW_NUMBERS + PATIENTS + STUDIES + IMAGES)
+
+
+@lru_cache(maxsize=4096)
+def _words(path: str) -> tuple[str, ...]:
+    """The words of a dotted path's last named part: `a.groundTruth.0` gives ground, truth."""
+    leaf = next((part for part in reversed(path.split(".")) if part.strip() and not part.isdigit()), path)
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", leaf).lower()))
+
+
+def plain(path: str) -> str:
+    """A name without its case or separators."""
+    return "".join(_words(path))
+
+
+def is_prediction(path: str) -> bool:
+    return plain(path) in _MODEL_MADE or (_says(path, _PREDICTION, _FILLER) and not is_reference(path))
+
+
+def is_reference(path: str) -> bool:
+    return plain(path) in _GOLD or _says(path, _REFERENCE, _FILLER | {"response"})
+
+
+def option_letter(path: str) -> str | None:
+    """The letter of a column such as `option_A`, `Choice B`, `options.C` or `D`."""
+    found = re.fullmatch(r"(?:(?:options?|choices?|op)[ _.-]?)?([a-j])", path.strip().lower())
+    return found[1].upper() if found else None
+
+
+def is_known(path: str) -> bool:
+    name = plain(path)
+    return (
+        name in _KNOWN or any(name in tier for tier in NEUTRAL) or is_prediction(path) or is_reference(path)
+    )
+
+
+def _says(path: str, role: frozenset[str], filler: frozenset[str]) -> bool:
+    """Whether the name is a word for this role, with at most filler words and a number around it."""
+    name = plain(path)
+    if len(name) > 40:
+        return False
+    return name in role or _pattern(role, filler).fullmatch(name) is not None
+
+
+@lru_cache
+def _pattern(role: frozenset[str], filler: frozenset[str]) -> re.Pattern[str]:
+    around = f"(?:{'|'.join(sorted(filler))}){{0,2}}"
+    return re.compile(rf"{around}(?:{'|'.join(sorted(role))}){{1,2}}{around}\d*")
+
+
+def name_key(name: str) -> str:
+    """One key for all spellings of a model's or dataset's name."""
+    return re.sub(r"[\W_]", "", name.casefold())

@@ -1,0 +1,213 @@
+"""Read a run from one file, or from a predictions file and a references file."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from medeval_lib.errors import InputError, count, some
+from medeval_lib.runs import documents, fields, formats, grids, joining, names
+from medeval_lib.runs.fields import Role
+from medeval_lib.runs.joining import Join
+from medeval_lib.runs.run import Reading, Run, as_text
+from medeval_lib.runs.table import Table
+
+T = TypeVar("T")
+
+
+def read(
+    path: str | PathLike[str],
+    references: str | PathLike[str] | None = None,
+    *,
+    prediction_field: str | None = None,
+    reference_field: str | None = None,
+    id_field: str | None = None,
+) -> Run:
+    """Read predictions, with references from the same file or from a second one.
+
+    The layout and columns are detected; the `*_field` arguments (dotted paths) override that.
+    `id_field="none"` pairs rows by position.
+    """
+    given = [name for name in (prediction_field, reference_field, id_field) if name]
+    ours = read_table(Path(path), given)
+    if references is None:
+        theirs = ours
+        predicted, referenced = _both_sides(ours, prediction_field, reference_field)
+        join = joining.within(ours, id_field)
+    else:
+        theirs = read_table(Path(references), given)
+        predicted = _one_side(ours, "prediction", prediction_field)
+        referenced = _one_side(theirs, "reference", reference_field)
+        join = joining.between(ours, theirs, id_field)
+    return _assemble(ours, predicted, theirs, referenced, join)
+
+
+def read_split(
+    path: str | PathLike[str], split: str | None = None, *, reference_field: str | None = None
+) -> Run:
+    """Read a gold file as a run with no predictions. If the file has splits, `split` picks one."""
+    table = read_table(Path(path), [reference_field] if reference_field else [])
+    if split and (parts := joining.splits(table)):
+        rows = [row for name, part in parts.items() if name.startswith(split) for row in part]
+        if not rows:
+            raise InputError(f"{path} has no {split} split, only {some(list(parts))}.")
+        table = table.take(rows)
+    referenced = _one_side(table, "reference", reference_field)
+    return _assemble(table, [], table, referenced, joining.within(table, joining.NO_IDS))
+
+
+def read_table(path: Path, given: Collection[str] = ()) -> Table:
+    """`given` holds the fields that the user named, which help to recognise a header."""
+    loaded = formats.load(path)
+    if isinstance(loaded.content, formats.Lines):
+        table = grids.from_lines(path, loaded.content.texts, given)
+    elif isinstance(loaded.content, formats.Document):
+        table = documents.from_document(path, loaded.content)
+    else:
+        table = grids.from_grids(path, loaded.content, loaded.sheets, given)
+    if not len(table) or not table.columns:
+        raise InputError(f"{path}: the file holds no items. Check that the run finished writing it.")
+    return replace(table, sha256=loaded.sha256, warnings=loaded.warnings + table.warnings)
+
+
+def _both_sides(table: Table, prediction: str | None, reference: str | None) -> tuple[list[str], list[str]]:
+    referenced = fields.named(table, reference) if reference else []
+    predicted = (
+        fields.named(table, prediction) if prediction else fields.detect(table, "prediction", referenced)
+    )
+    referenced = referenced or fields.detect(table, "reference", predicted)
+    if not predicted and referenced and names.is_reference(referenced[0]):
+        predicted = fields.detect(table, "prediction", referenced)
+    if predicted and referenced:
+        return predicted, referenced
+    found = "it has no header" if table.headerless else f"its columns are {some(list(table.columns), 12)}"
+    if predicted:
+        raise InputError(
+            f"{table.path}: found no references; {found}. Name their file with --references, "
+            "or their column with --reference-field."
+        )
+    numbers = " (columns count from 1)" if table.headerless and len(table.columns) > 1 else ""
+    raise InputError(
+        f"{table.path}: cannot tell predictions from references; {found}. If the references are in another "
+        f"file, name it with --references. Otherwise use --prediction-field and --reference-field{numbers}."
+    )
+
+
+def _one_side(table: Table, role: Role, given: str | None) -> list[str]:
+    if found := fields.named(table, given) if given else fields.detect(table, role, alone=True):
+        return found
+    raise InputError(
+        f"{table.path}: found no {role} column among {some(list(table.columns), 12)}. "
+        f"Name it with --{role}-field, and check that the predictions file comes first."
+    )
+
+
+def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list[str], join: Join) -> Run:
+    first_rows = [rows[0] for rows in join.referenced]
+    sides: list[tuple[Table, Sequence[int | None]]] = [(theirs, first_rows)]
+    if ours is not theirs:
+        sides.append((ours, join.predicted))
+
+    def either(extract: Callable[[Table], Sequence[T] | None]) -> list[T | None] | None:
+        """A column from the references file, or failing that from the predictions file."""
+        found = ((extract(table), rows) for table, rows in sides)
+        return next((_at(values, rows) for values, rows in found if values and any(values)), None)
+
+    def questions(table: Table) -> list[str | None] | None:
+        # LLaVA's question files keep the question under `text`.
+        columns = fields.find(table, (*names.QUESTION, "text"))
+        used = (predicted if table is ours else []) + (referenced if table is theirs else [])
+        return next((fields.texts(table, c) for c in columns if c not in used and "." not in c), None)
+
+    replies = _joined(ours, predicted) if predicted else [None] * len(ours)
+    if predicted and all(reply is None for reply in replies):
+        raise InputError(f"{ours.path}: {predicted[0]!r} is null in every item. Use --prediction-field.")
+    answers = _references(theirs, referenced)
+    clusters, cluster_field = None, "cluster"
+    for table, rows in sides:
+        if column := joining.cluster_column(table):
+            clusters, cluster_field = _at(fields.keys(table, column), rows), column
+            break
+    if clusters and len(set(clusters)) == len(clusters):
+        clusters = None
+    stored = next(filter(None, (fields.flags(ours, c) for c in _stored_columns(ours, predicted))), None)
+    tables = [table for table, _ in reversed(sides)]
+    choices = [
+        f"predictions: {some(predicted)} in {ours.path}",
+        f"references: {some(referenced)} in {theirs.path}",
+        *join.choices,
+        *([f"clusters: {count(len(set(clusters)), 'value')} of {cluster_field!r}"] if clusters else []),
+        *(choice for table in tables for choice in table.choices),
+    ]
+    training = [
+        row for name, rows in joining.splits(theirs).items() if name.startswith("train") for row in rows
+    ]
+    return Run(
+        _at(replies, join.predicted),
+        [[text for row in rows for text in answers[row]] for rows in join.referenced],
+        ids=join.ids,
+        questions=either(questions),
+        options=either(lambda table: fields.options(table, questions(table))),
+        clusters=clusters,
+        tags={
+            column: _at(values, rows)
+            for table, rows in reversed(sides)
+            for column, values in table.columns.items()
+            if column not in predicted + referenced and not any(isinstance(v, list | bytes) for v in values)
+        },
+        sections={
+            section: _at(theirs.columns[column], first_rows)
+            for section, column in zip(fields.section_names(referenced), referenced, strict=False)
+        },
+        stored=stored and _at(stored, join.predicted),
+        training=[text for row in training for text in answers[row]],
+        reading=Reading(
+            files=tuple((str(table.path), table.sha256) for table in tables),
+            choices=tuple(choices),
+            warnings=(*(warning for table in tables for warning in table.warnings), *join.warnings),
+            cluster_field=cluster_field,
+        ),
+    )
+
+
+def _at(values: Sequence[T], rows: Sequence[int | None]) -> list[T | None]:
+    return [None if row is None else values[row] for row in rows]
+
+
+def _joined(table: Table, columns: list[str]) -> list[str | None]:
+    """One text per row; findings and impression are joined in that order."""
+    if len(columns) == 1:
+        return fields.texts(table, columns[0])
+    if not fields.section_names(columns):
+        raise InputError(
+            f"{table.path}: several replies per item ({some(columns)}). Name one of them in full."
+        )
+    rows = zip(*(fields.texts(table, column) for column in columns), strict=True)
+    return [" ".join(filter(None, row)) for row in rows]
+
+
+def _references(table: Table, columns: list[str]) -> list[list[str]]:
+    if fields.section_names(columns):
+        return [[text or ""] for text in _joined(table, columns)]
+    references = []
+    for index, row in enumerate(zip(*(table.columns[column] for column in columns), strict=True)):
+        cells: list[Any] = [part for cell in row for part in (cell if isinstance(cell, list) else [cell])]
+        if any(isinstance(cell, list | bytes) for cell in cells):
+            raise InputError(
+                f"{table.where(index)}: a reference is not a text. Join tokens into whole texts."
+            )
+        texts = [text for text in map(as_text, cells) if text is not None]
+        if not texts:
+            raise InputError(
+                f"{table.where(index)}: there is no reference under {columns[0]!r}. Add it, or delete the item."
+            )
+        references.append([text for text in texts if text.strip()] or [""])
+    return references
+
+
+def _stored_columns(table: Table, predicted: list[str]) -> list[str]:
+    """Verdict columns at the top of an item or beside its reply."""
+    beside = re.sub(r"[^.]*$", "", "".join(predicted[:1]))
+    return [c for c in fields.find(table, names.STORED) if re.sub(r"[^.]*$", "", c) in ("", beside)]

@@ -1,0 +1,172 @@
+"""One system's outputs on one dataset, joined to their references."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from medeval_lib.errors import InputError, count, some
+
+Texts = tuple[str, ...]
+
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a run was read from its files."""
+
+    files: tuple[tuple[str, str], ...] = ()  # path and SHA-256
+    choices: Texts = ()
+    warnings: Texts = ()
+    cluster_field: str = "cluster"
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Run:
+    """Predictions and references, with one entry per item in every column.
+
+    A prediction of None is missing: it stays in the run and scores as wrong. An item's reference is a
+    text or a list of texts. Items that share a cluster (a patient or an image) are resampled together.
+    `tags` holds columns to group by, `sections` the parts that report references were joined from,
+    `stored` the verdicts found in the file, and `training` the references of the training split.
+    """
+
+    predictions: tuple[str | None, ...]
+    references: tuple[Texts, ...]
+    ids: Texts
+    questions: Texts
+    options: tuple[Texts, ...]
+    clusters: Texts | None
+    tags: Mapping[str, Texts]
+    sections: Mapping[str, Texts]
+    stored: tuple[bool | None, ...] | None
+    training: Texts
+    reading: Reading
+
+    def __init__(
+        self,
+        predictions: Iterable[Any],
+        references: Iterable[Any],
+        *,
+        ids: Iterable[Any] | None = None,
+        questions: Iterable[Any] | None = None,
+        options: Iterable[Any] | None = None,
+        clusters: Iterable[Any] | None = None,
+        tags: Mapping[str, Iterable[Any]] | None = None,
+        sections: Mapping[str, Iterable[Any]] | None = None,
+        stored: Iterable[bool | None] | None = None,
+        training: Iterable[str] = (),
+        reading: Reading | None = None,
+    ) -> None:
+        replies = tuple(map(as_text, _listed("predictions", predictions)))
+        n = len(replies)
+        if not n:
+            raise InputError("A run needs at least one prediction.")
+
+        def column(name: str, values: Iterable[Any]) -> list[Any]:
+            listed = _listed(name, values)
+            if len(listed) != n:
+                raise InputError(
+                    f"There are {count(n, 'prediction')} but {len(listed):,} {name}. Give one for each item."
+                )
+            return listed
+
+        def texts(name: str, values: Iterable[Any]) -> Texts:
+            return tuple(as_text(value) or "" for value in column(name, values))
+
+        vars(self).update(
+            predictions=replies,
+            references=tuple(_several(value) or ("",) for value in column("references", references)),
+            ids=texts("ids", range(1, n + 1) if ids is None else ids),
+            questions=("",) * n if questions is None else texts("questions", questions),
+            options=((),) * n if options is None else tuple(map(as_options, column("options", options))),
+            clusters=None if clusters is None else texts("clusters", clusters),
+            tags={name: texts(name, values) for name, values in (tags or {}).items()},
+            sections={name: texts(name, values) for name, values in (sections or {}).items()},
+            stored=None if stored is None else tuple(column("stored verdicts", stored)),
+            training=tuple(training),
+            reading=reading or Reading(),
+        )
+        if len(set(self.ids)) < n:
+            repeated = [name for name, times in Counter(self.ids).items() if times > 1]
+            raise InputError(f"Duplicate ids: {some(repeated)}. Pass a patient or image id as `clusters`.")
+
+    def __len__(self) -> int:
+        return len(self.predictions)
+
+    def __repr__(self) -> str:
+        head = f"Run of {count(len(self), 'item')} ({self.missing} missing, {self.empty} empty)"
+        return "\n  ".join([head, *self.reading.choices, *self.reading.warnings])
+
+    def take(self, indices: Sequence[int]) -> "Run":
+        """A run of these items only."""
+
+        def picked(column: Sequence[Any] | None) -> Any:
+            return column and [column[index] for index in indices]
+
+        plain = ("predictions", "references", "ids", "questions", "options", "clusters", "stored")
+        columns = {name: picked(getattr(self, name)) for name in plain}
+        keyed = {
+            name: {key: picked(v) for key, v in getattr(self, name).items()} for name in ("tags", "sections")
+        }
+        return replace(self, **columns, **keyed)
+
+    @cached_property
+    def replies(self) -> Texts:
+        """The predictions, with a missing one as the empty text."""
+        return tuple(prediction or "" for prediction in self.predictions)
+
+    @property
+    def missing(self) -> int:
+        return self.predictions.count(None)
+
+    @cached_property
+    def empty(self) -> int:
+        """How many predictions are present but hold no letter or digit."""
+        return sum(map(is_empty, self.replies)) - self.missing
+
+    @cached_property
+    def distinct(self) -> int:
+        """How many different outputs the system gave."""
+        return len({reply.strip() for reply in self.replies} - {""})
+
+
+def is_empty(text: str) -> bool:
+    return _LETTER_OR_DIGIT.search(text) is None
+
+
+def as_text(value: Any) -> str | None:
+    """A cell as text. Only a real null is missing: `None` and `N/A` written as words are answers."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return None if math.isnan(value) else str(int(value) if value.is_integer() else value)
+    if isinstance(value, list | tuple) and len(value) <= 1:
+        return as_text(value[0]) if value else None
+    if isinstance(value, list | tuple | dict | set | bytes):
+        raise InputError(f"Expected one text but found {some([value], quoted=False)}. Pass whole texts.")
+    return None if type(value).__name__ == "NAType" else str(value)
+
+
+def as_options(value: Any) -> Texts:
+    """Options as they were stored; those keyed by letter become `A. text`."""
+    if isinstance(value, Mapping):
+        return tuple(f"{key}. {text}" for key, option in value.items() if (text := as_text(option)))
+    return _several(value)
+
+
+def _several(value: Any) -> Texts:
+    if isinstance(value, str):
+        return (value,) if value else ()
+    values = value if isinstance(value, Iterable) and not isinstance(value, Mapping) else [value]
+    return tuple(text for text in map(as_text, values) if text is not None)
+
+
+def _listed(name: str, values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"`{name}` must be a list with one entry per item, not a {type(values).__name__}.")
+    return list(values)
