@@ -50,9 +50,10 @@ lock: ## Pin the versions again (needs uv)
 
 $(VENV)/.light: pyproject.toml $(LOCK)
 	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12 ...")'
-	@echo "Installing into $(VENV) (once; it takes a minute or two)" >&2
+	@echo "Installing into $(VENV) (the first time takes a minute or two)" >&2
 	@test -x "$(BIN)/pip" || "$(PYTHON)" -m venv "$(VENV)"
 	@$(INSTALL) .
+	@"$(BIN)/python" -m compileall -q medeval_lib
 	@touch "$@"
 
 $(VENV)/.dev $(VENV)/.lab: $(VENV)/.%: $(VENV)/.light

@@ -2,102 +2,80 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Any
 
-import typer
+import click
 
-from medeval_lib.errors import InputError, count
+from medeval_lib.errors import InputError, count, unknown
 from medeval_lib.review.plain import aligned, printable
 from medeval_lib.version import __version__
 
-if TYPE_CHECKING:
-    from medeval_lib.review.scores import Scores
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-app = typer.Typer(
-    help="Reproduce and check the evaluation tables of medical vision-language papers.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(command: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _pairs(_: click.Context, option: click.Parameter, given: Sequence[str]) -> list[tuple[str, str]]:
+    pairs = [(name.strip(), value.strip()) for name, _, value in (text.partition("=") for text in given)]
+    if not all(name and value for name, value in pairs):
+        raise InputError(f"{option.opts[0]} takes {option.metavar}, with no spaces around the equals sign.")
+    return pairs
+
+
+_PATH = click.Path(path_type=Path, readable=False)
+_reading = _together(
+    click.option("--references", type=_PATH, metavar="FILE", help="The references, if in a file of their own."),
+    click.option("--prediction-field", metavar="PATH", help="The predictions' column or dotted path."),
+    click.option("--reference-field", metavar="PATH", help="The references' column or dotted path."),
+    click.option("--id-field", metavar="PATH", help="The ids' column; `none` pairs rows by position."),
 )
-data = typer.Typer(help="List or download the public files that the notebooks use.", rich_markup_mode=None)
-app.add_typer(data, name="data")
-
-References = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The references, if in a file of their own.")
-]
-Protocol = Annotated[str, typer.Option(metavar="NAME", help="The convention; see `medeval metrics`.")]
-Metrics = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--metric", metavar="NAME[:VARIANT]", help="May be repeated. Default: those that suit the data."
+_measuring = _together(
+    click.option("--protocol", default="default", metavar="NAME", help="The convention; see `medeval metrics`."),
+    click.option(
+        "--metric", "metrics", multiple=True, metavar="NAME[:VARIANT]", help="Repeatable. Default: those that suit."
     ),
-]
-PredictionField = Annotated[
-    str | None, typer.Option(metavar="PATH", help="The predictions' column or dotted path.")
-]
-ReferenceField = Annotated[
-    str | None, typer.Option(metavar="PATH", help="The references' column or dotted path.")
-]
-IdField = Annotated[
-    str | None, typer.Option(metavar="PATH", help="The ids' column; `none` pairs rows by position.")
-]
-Weights = Annotated[
-    list[str] | None,
-    typer.Option(metavar="METRIC=PATH", help="cider=FILE gives plain CIDEr its document frequencies."),
-]
-Resamples = Annotated[int, typer.Option(metavar="N", help="Bootstrap resamples.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="Seed for resampling.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, with unrounded values.")]
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"medeval {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
-
-
-@app.command(
-    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
-    options_metavar="[-p NAME VALUE]... [--out DIR]",
+    click.option("--resamples", default=1000, show_default=True, help="Bootstrap resamples."),
+    click.option("--seed", default=0, show_default=True, help="Seed for resampling."),
 )
-def reproduce(
-    context: typer.Context,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Results go to DIR/<paper>/.")] = Path("results"),
-) -> None:
+_weights = click.option(
+    "--weights", multiple=True, callback=_pairs, metavar="METRIC=PATH", help="cider=FILE: plain CIDEr's frequencies."
+)
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, with unrounded values.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="medeval %(version)s")
+def app() -> None:
+    """Reproduce and check the evaluation tables of medical vision-language papers.
+
+    Exit status: 0 done, 1 something did not match, 2 bad input.
+    """
+
+
+@app.command()
+@click.argument("paper")
+@click.option("-p", "--parameter", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a notebook parameter.")
+@click.option("--out", type=_PATH, default="results", show_default=True, metavar="DIR", help="Write DIR/PAPER/.")
+def reproduce(paper: str, parameter: Sequence[tuple[str, str]], out: Path) -> None:
     """Run a paper's notebook and write its report.
 
-    Name a paper (fleming) or `all`. Each -p NAME VALUE sets a notebook parameter.
+    PAPER is `fleming`, or `all`.
     """
-    from medeval_lib.errors import unknown
     from medeval_lib.papers.loading import paper_keys
 
-    # Parsed here, since typer has no repeatable option that takes two values.
-    arguments, papers, parameters = list(context.args), [], {}
-    while arguments:
-        if (word := arguments.pop(0)) in ("-p", "--parameter") and len(arguments) >= 2:
-            name = arguments.pop(0)
-            parameters[name] = arguments.pop(0)
-        else:
-            papers.append(word)
-    if len(papers) != 1:
-        raise InputError("Usage: medeval reproduce PAPER [-p NAME VALUE]... [--out DIR]")
-    if papers[0].lower() not in ("all", *paper_keys()):
-        raise unknown("paper", papers[0], [*paper_keys(), "all"])
-    for key in paper_keys() if papers[0].lower() == "all" else [papers[0].lower()]:
-        _run_notebook(key, parameters, out)
+    if paper.lower() not in ("all", *paper_keys()):
+        raise unknown("paper", paper, [*paper_keys(), "all"])
+    for key in paper_keys() if paper.lower() == "all" else [paper.lower()]:
+        _run_notebook(key, dict(parameter), out)
 
 
 def _run_notebook(name: str, parameters: dict[str, str], out: Path) -> None:
@@ -106,99 +84,58 @@ def _run_notebook(name: str, parameters: dict[str, str], out: Path) -> None:
     report, manifest = runner.reproduce(name, parameters, out.expanduser())
     _warn(manifest["notices"])
     if manifest["data"] == "sample":
-        _say([f"{'*' * 72}\n  INVENTED SAMPLE DATA: no public output was scored in this report.\n{'*' * 72}"])
+        _say(["*" * 72, "  INVENTED SAMPLE DATA: no public output was scored in this report.", "*" * 72])
     if manifest["verdicts"]:
-        print(
-            "Printed cells: "
-            + ", ".join(f"{number} {verdict}" for verdict, number in manifest["verdicts"].items())
-        )
-    print(printable(f"Report: {report}"))
+        _show(["Printed cells: " + ", ".join(f"{n} {verdict}" for verdict, n in manifest["verdicts"].items())])
+    _show([f"Report: {report}"])
 
 
 @app.command()
-def score(
-    file: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE", help="Predictions: JSON, JSON Lines, CSV, TSV, xlsx, Parquet or text."
-        ),
-    ],
-    references: References = None,
-    protocol: Protocol = "default",
-    metrics: Metrics = None,
-    by: Annotated[
-        str | None, typer.Option(metavar="FIELD", help="Also score each value of this column.")
-    ] = None,
-    items: Annotated[
-        Path | None, typer.Option(metavar="OUT.csv", help="Write each item's extracted answer and scores.")
-    ] = None,
-    verify: Annotated[
-        bool, typer.Option("--verify", help="Run the original tools too, and compare.")
-    ] = False,
-    prediction_field: PredictionField = None,
-    reference_field: ReferenceField = None,
-    id_field: IdField = None,
-    weights: Weights = None,
-    resamples: Resamples = 1000,
-    seed: Seed = 0,
-    as_json: Json = False,
-) -> None:
-    """Score a file of predictions, with 95% intervals."""
-    from medeval_lib.review import scoring
-    from medeval_lib.runs.reading import read
+@click.argument("file", type=_PATH)
+@_reading
+@_measuring
+@_weights
+@click.option("--by", metavar="FIELD", help="Also score each value of this column.")
+@click.option("--items", type=_PATH, metavar="OUT.csv", help="Write each item's extracted answer and scores.")
+@click.option("--verify", is_flag=True, help="Run the original tools too, and compare.")
+@_json
+def score(file: Path, items: Path | None, weights: list[tuple[str, str]], as_json: bool, **options: Any) -> None:
+    """Score a file of predictions, with 95% intervals.
 
-    if (
-        items
-        and items.exists()
-        and any(path and path.exists() and items.samefile(path) for path in (file, references))
-    ):
+    FILE is JSON, JSON Lines, CSV, TSV, xlsx, Parquet, or text with one item per line.
+    """
+    from medeval_lib.review import scoring
+
+    inputs = [path for path in (file, options["references"]) if path and path.exists()]
+    if items and items.exists() and any(map(items.samefile, inputs)):
         raise InputError(f"--items would overwrite the input {items}. Name another file.")
-    run = read(
-        file,
-        references,
-        prediction_field=prediction_field,
-        reference_field=reference_field,
-        id_field=id_field,
-    )
-    _say(run.reading.choices)
-    scores = scoring.score(
-        run,
-        metrics,
-        protocol,
-        by=by,
-        weights=_pairs("--weights", weights),
-        resamples=resamples,
-        seed=seed,
-        verify=verify,
-    )
+    (run,) = _read([file], options)
+    scores = scoring.score(run, weights=dict(weights), **options)
     _warn(scores.warnings)
     if items:
-        _write_items(scores, items)
-    _show(scores.to_dict() if as_json else _score_lines(scores))
-    if any(check.agrees is False for check in scores.verification):
-        raise typer.Exit(1)
+        from medeval_lib.display.escaping import for_csv
+
+        frame = scores.items()
+        items.parent.mkdir(parents=True, exist_ok=True)
+        items.write_bytes(for_csv([list(frame.columns), *frame.itertuples(index=False)]).encode())
+        _say([f"wrote {count(len(frame), 'item')} to {items}"])
+    _show(scores.to_dict() if as_json else scores.lines())
+    sys.exit(1 if any(check.agrees is False for check in scores.verification) else 0)
 
 
-def _write_items(scores: "Scores", path: Path) -> None:
-    from medeval_lib.display.escaping import for_csv
+def _read(files: Sequence[Path], options: dict[str, Any]) -> list[Any]:
+    """Read each file, taking the reading options out of `options`, and say what was chosen."""
+    from medeval_lib.runs.reading import read
 
-    frame = scores.items()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(for_csv([list(frame.columns), *frame.itertuples(index=False)]).encode())
-    _say([f"wrote {count(len(frame), 'item')} to {path}"])
-
-
-def _score_lines(scores: "Scores") -> list[str]:
-    lines = [scores.heading(), "", *aligned(scores.table()), *scores.notes()]
-    if scores.scores:
-        lines += ["", "Signatures:", *(f"  {score.signature}" for score in scores)]
-    if scores.verification:
-        lines += ["", *aligned(scores.verification_table())]
-    return lines
+    reading = {name: options.pop(name) for name in ("references", "prediction_field", "reference_field", "id_field")}
+    runs = [read(file, **reading) for file in files]
+    _say(dict.fromkeys(choice for run in runs for choice in run.reading.choices))
+    return runs
 
 
-@app.command("metrics")
-def list_metrics(as_json: Json = False) -> None:
+@app.command()
+@_json
+def metrics(as_json: bool) -> None:
     """List the metrics, their variants and the protocols."""
     from medeval_lib.metrics.protocols import PROTOCOLS
     from medeval_lib.metrics.registry import describe
@@ -218,61 +155,47 @@ def list_metrics(as_json: Json = False) -> None:
     _show({"metrics": describe(), "protocols": protocols} if as_json else lines)
 
 
-Names = Annotated[
-    list[str] | None, typer.Argument(metavar="[NAME]...", help="Files or folders of the catalogue.")
-]
-
-
-@data.callback(invoke_without_command=True)
-def _data(context: typer.Context) -> None:
+@app.group(invoke_without_command=True)
+@click.pass_context
+def data(context: click.Context) -> None:
+    """List or download the public files that the notebooks use."""
     if context.invoked_subcommand is None:
-        list_data()
+        context.invoke(list_data, names=())
 
 
 @data.command("list")
-def list_data(names: Names = None, as_json: Json = False) -> None:
-    """Show the catalogue, with credit and licence."""
+@click.argument("names", nargs=-1)
+@_json
+def list_data(names: Sequence[str], as_json: bool) -> None:
+    """Show the catalogue, or the named files and folders, with credit and licence."""
     from medeval_lib.runs import catalogue
 
-    chosen = catalogue.select(names or ())
+    chosen = catalogue.select(names)
     if as_json:
-        _show(
-            {"files": [vars(entry) | {"local": catalogue.locate(entry.name) is not None} for entry in chosen]}
-        )
+        _show({"files": [vars(entry) | {"local": catalogue.locate(entry.name) is not None} for entry in chosen]})
     else:
         _show(catalogue.listing(chosen))
 
 
 @data.command()
-def fetch(names: Names = None) -> None:
-    """Download files (default: all), check their hashes, and print their paths."""
+@click.argument("names", nargs=-1)
+def fetch(names: Sequence[str]) -> None:
+    """Download the named files and folders (default: all), check their hashes, and print their paths."""
     from medeval_lib.runs import catalogue
 
     failures = []
-    offline = False
-    for entry in catalogue.select(names or ()):
-        try:
-            if offline and not catalogue.locate(entry.name):
-                failures.append(entry.name)
-            else:
-                print(catalogue.fetch(entry.name))
-        except catalogue.Unavailable as error:
-            offline |= isinstance(error, catalogue.Offline)
-            failures.append(str(error))
+    for result in catalogue.fetch_each(entry.name for entry in catalogue.select(names)):
+        if isinstance(result, Path):
+            _show([str(result)])
+        else:
+            failures.append(result)
     if failures:
         others = f" {count(len(failures) - 1, 'other file')} could not be had either." if failures[1:] else ""
-        raise InputError(failures[0] + others)
+        raise InputError(f"{failures[0]}{others}")
 
 
-def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
-    pairs = [text.partition("=")[::2] for text in given or ()]
-    if not all(name and value for name, value in pairs):
-        raise InputError(f"{option} takes NAME=VALUE, with no spaces around the equals sign.")
-    return dict(pairs)
-
-
-def _show(result: dict[str, object] | list[str]) -> None:
-    print(json.dumps(result, indent=2) if isinstance(result, dict) else printable("\n".join(result)))
+def _show(result: dict[str, Any] | list[str]) -> None:
+    print(json.dumps(result, indent=2) if isinstance(result, dict) else printable("\n".join(result)), flush=True)
 
 
 def _say(lines: Iterable[str]) -> None:
@@ -284,18 +207,14 @@ def _warn(warnings: Iterable[str]) -> None:
     _say(f"warning: {warning}" for warning in warnings)
 
 
-def main() -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a character still gets the result
     try:
-        app(prog_name="medeval")
+        app(arguments, prog_name="medeval")
     except InputError as error:
         _say([f"error: {error}"])
         sys.exit(2)
     except OSError as error:
-        _say(
-            [
-                f"error: {error.filename or 'Cannot write'}: {error.strerror}. Check the path and the free space."
-            ]
-        )
+        _say([f"error: {error.filename or 'Cannot write'}: {error.strerror}. Check the path and the free space."])
         sys.exit(2)

@@ -26,8 +26,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 def some(values: Sequence[object], limit: int = 3, *, quoted: bool = True) -> str:
     """The first few values, for a message."""
-    texts = [shorten(str(value), 60) for value in values[:limit]]
-    shown = ", ".join(repr(text) if quoted else text for text in texts)
+    shown = ", ".join(repr(shorten(str(value), 60)) if quoted else str(value) for value in values[:limit])
     return f"{shown} and {len(values) - limit:,} more" if len(values) > limit else shown
 
 

@@ -15,16 +15,7 @@ from medeval_lib.errors import InputError, unknown
 from medeval_lib.version import __version__
 
 _PACKAGES = ("numpy", "rapidfuzz", "regex", "pandas", "matplotlib", "papermill", "pycocoevalcap", "nltk")
-_BOOLEANS = {
-    "1": True,
-    "true": True,
-    "yes": True,
-    "on": True,
-    "0": False,
-    "false": False,
-    "no": False,
-    "off": False,
-}
+_BOOLEANS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
 
 def notebook_path(name: str) -> Path:
@@ -41,9 +32,7 @@ def defaults(notebook: Path) -> dict[str, Any]:
     if len(tagged) != 1:
         raise InputError(f"{notebook} needs exactly one cell tagged `parameters`. Add the tag in JupyterLab.")
     statements = ast.parse("".join(tagged[0]["source"])).body
-    return {
-        ast.unparse(s.targets[0]): ast.literal_eval(s.value) for s in statements if isinstance(s, ast.Assign)
-    }
+    return {ast.unparse(s.targets[0]): ast.literal_eval(s.value) for s in statements if isinstance(s, ast.Assign)}
 
 
 def typed(given: Mapping[str, str], known: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,9 +90,7 @@ def _execute(notebook: Path, executed: Path, parameters: dict[str, Any], failed:
         executed.replace(failed)
         name, message = getattr(error, "ename", "The kernel died"), getattr(error, "evalue", "out of memory?")
         cause = message if name in ("InputError", "Unavailable", "Offline") else f"{name}: {message}"
-        raise InputError(
-            f"{cause}\nAny earlier results are untouched. The failed notebook is {failed}"
-        ) from None
+        raise InputError(f"{cause}\nAny earlier results are untouched. The failed notebook is {failed}") from None
     finally:
         del os.environ[results.FOLDER_VARIABLE]
 
@@ -117,5 +104,6 @@ def _own_kernel() -> type:
 
         def __init__(self, **options: Any) -> None:
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+            self.transport_encryption = "auto"
 
     return OwnKernel

@@ -11,20 +11,8 @@ from medeval_lib.review.plain import printable
 _LATEX = str.maketrans(
     {
         **{char: f"\\{char}" for char in "&%$#_{}"},
-        **{
-            "\\": r"\textbackslash{}",
-            "~": r"\textasciitilde{}",
-            "^": r"\textasciicircum{}",
-            "|": r"\textbar{}",
-        },
-        **{
-            "<": r"\textless{}",
-            ">": r"\textgreater{}",
-            "[": "{[}",
-            "]": "{]}",
-            "*": "{*}",
-            "`": r"\textasciigrave{}",
-        },
+        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+        **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\textasciigrave{}"},
         **{"–": "--", "−": "$-$", "×": r"$\times$", "≈": r"$\approx$", "†": r"\dag{}", "‡": r"\ddag{}"},
         **{"⁻": "$^{-}$", "¹": "$^{1}$", "…": r"\ldots{}", "±": r"$\pm$"},
     }

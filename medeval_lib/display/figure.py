@@ -41,16 +41,12 @@ class Figure:
     @styled
     def render(self, kind: str) -> bytes:
         buffer = io.BytesIO()
-        self.canvas.savefig(
-            buffer, format=kind, dpi=180, metadata={"CreationDate": None} if kind == "pdf" else None
-        )
+        self.canvas.savefig(buffer, format=kind, dpi=180, metadata={"CreationDate": None} if kind == "pdf" else None)
         return buffer.getvalue()
 
 
 def stamp(canvas: Canvas, origins: Sequence[str]) -> None:
     """A saved figure travels without its caption, so it says itself where its numbers come from."""
     if "sample" in origins:
-        canvas.text(
-            0.5, 0.5, "INVENTED SAMPLE", size=38, color=RED, alpha=0.22, ha="center", va="center", rotation=12
-        )
+        canvas.text(0.5, 0.5, "INVENTED SAMPLE", size=38, color=RED, alpha=0.22, ha="center", va="center", rotation=12)
     canvas.text(0.995, 0.005, f"Numbers: {', '.join(origins)}", size=7.5, color=GREY, ha="right", va="bottom")

@@ -7,11 +7,12 @@ from matplotlib.figure import Figure as Canvas
 
 from medeval_lib.display.figure import BLUE, FAINT, GREEN, INK, RED, Figure, stamp, styled
 from medeval_lib.display.rescored import group_of, in_groups, origins, printed_beside
-from medeval_lib.display.table import label
+from medeval_lib.display.table import capital, label
 from medeval_lib.errors import shorten
 from medeval_lib.review.rescoring import Rescoring
 
-_SERIES = ((RED, "o", -0.24), (BLUE, "s", 0.0), (GREEN, "^", 0.24))
+_SERIES = ((RED, "o"), (BLUE, "s"), (GREEN, "^"))
+_STEP = 0.22
 
 
 @styled
@@ -21,9 +22,7 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
     printed_metric = paper.metrics[metric]
     name, scale = printed_metric.name, printed_metric.scale
     results = in_groups([r for task in ("answers", "text") for r in rescoring.on(task) if name in r.protocol])
-    groups = [
-        (group, list(members)) for group, members in groupby(results, lambda result: group_of(result.output))
-    ]
+    groups = [(group, list(members)) for group, members in groupby(results, lambda result: group_of(result.output))]
     canvas = Canvas(figsize=(8.4, 1.3 + 0.36 * (len(results) + len(groups))))
     plot = canvas.add_subplot()
     ticks: dict[float, str] = {}
@@ -39,11 +38,13 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
             ticks[y] = shorten(result.output.model, 32) + " (yours)" * (result.output.owner == "user")
             series = {
                 paper.protocol: result.protocol[name],
-                "default": result.default[name] if name in result.default else None,
+                "default": result.default.get(name),
                 "stored verdicts": result.stored,
             }
-            for (title, score), (colour, marker, offset) in zip(series.items(), _SERIES, strict=True):
+            middle = 1 if result.stored else 0.5
+            for index, ((title, score), (colour, marker)) in enumerate(zip(series.items(), _SERIES, strict=True)):
                 if score:
+                    offset = (index - middle) * _STEP
                     plot.plot(
                         [end * scale for end in score.ci or ()],
                         [y + offset] * len(score.ci or ()),
@@ -67,9 +68,5 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
     stamp(canvas, shown)
     note = "Within a row the outputs are the same, and only the scoring differs. Lines are 95% bootstrap intervals."
     return Figure(
-        f"intervals_{name.replace('-', '_')}",
-        f"{label(metric)[0].upper()}{label(metric)[1:]} by scoring rule",
-        canvas,
-        note,
-        shown,
+        f"intervals_{name.replace('-', '_')}", f"{capital(label(metric))} by scoring rule", canvas, note, shown
     )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from medeval_lib.display.table import Column, Entry, Row, Table, label, scaled, text_table
+from medeval_lib.display.table import Column, Entry, Row, Table, capital, label, scaled, text_table
 from medeval_lib.errors import unknown
 from medeval_lib.papers.model import Cell, Paper, PrintedMetric
 from medeval_lib.review.rescoring import Rescored, Rescoring
@@ -13,10 +13,8 @@ from medeval_lib.review.verdicts import NOT_CHECKED, Verdict
 
 def scaling_note(metric: PrintedMetric) -> str:
     printed = f"printed ×{metric.scale:g}" if metric.scale != 1 else "printed as it is"
-    above = (
-        ", so values above 100 are normal" if metric.scale == 100 and not metric.native.endswith("1") else ""
-    )
-    return f"{label(metric.label)}: native {metric.native}, {printed}{above}."
+    above = ", so values above 100 are normal" if metric.scale == 100 and not metric.native.endswith("1") else ""
+    return f"{capital(label(metric.label))}: native {metric.native}, {printed}{above}."
 
 
 def scaling(paper: Paper) -> Table:
@@ -25,7 +23,7 @@ def scaling(paper: Paper) -> Table:
     for metric in paper.metrics.values():
         values = [cell for cell in paper.cells if cell.metric == metric.label]
         low, high = (pick(values, key=lambda cell: cell.value).printed for pick in (min, max))
-        rows.append([label(metric.label), metric.native, f"×{metric.scale:g}", f"{low}–{high}", metric.note])
+        rows.append([capital(label(metric.label)), metric.native, f"×{metric.scale:g}", f"{low}–{high}", metric.note])
     labels = ["Column", "Native range", "Printed", "Printed values", "What it is"]
     return text_table("scaling", "The scale of each printed column", labels, rows)
 
@@ -42,9 +40,7 @@ def printed_table(paper: Paper, name: str, own: Rescoring | None = None) -> Tabl
         found = (by_place.get((group, model, column)) for column in columns)
         entries = [Entry(cell.printed, marks.get(cell, "")) if cell else Entry() for cell in found]
         rows.append(Row([Entry(model), *entries], paper.groups.get(group, group), paper.is_own(model)))
-    added = _own_rows(
-        paper, name, [result for result in own or () if result.output.dataset.name in dict(columns)]
-    )
+    added = _own_rows(paper, name, [result for result in own or () if result.output.dataset.name in dict(columns)])
     metrics = dict.fromkeys(metric for _, metric in columns)
     notes = [
         " ".join(scaling_note(paper.metrics[metric]) for metric in metrics),
@@ -60,7 +56,7 @@ def printed_table(paper: Paper, name: str, own: Rescoring | None = None) -> Tabl
         paper.tables[name].title,
         [
             Column("Model", numeric=False),
-            *(Column(d) if one_metric else Column(label(m), d) for d, m in columns),
+            *(Column(d) if one_metric else Column(capital(label(m)), d) for d, m in columns),
         ],
         rows + added,
         notes,
@@ -92,16 +88,12 @@ def _own_rows(paper: Paper, table: str, results: Sequence[Rescored]) -> list[Row
                 mean = sum(value or 0 for _, value in parts) / len(parts)
                 at = [dataset for dataset, _ in cells].index(paper.tables[table].average)
                 entries[at] = Entry(f"{mean:.1f}{'†' * any('†' in entry.text for entry, _ in parts)}")
-            name = Entry(
-                model, detail="verdicts stored in the file" if stored else f"protocol {paper.protocol}"
-            )
+            name = Entry(model, detail="verdicts stored in the file" if stored else f"protocol {paper.protocol}")
             rows.append(Row([name, *entries], "Your runs (recomputed)"))
     return rows
 
 
-def _own_entry(
-    paper: Paper, result: Rescored | None, metric: str, *, stored: bool
-) -> tuple[Entry, float | None]:
+def _own_entry(paper: Paper, result: Rescored | None, metric: str, *, stored: bool) -> tuple[Entry, float | None]:
     name = paper.metrics[metric].name + ":stored" * stored
     if result is None or name not in result.protocol:
         return Entry(), None
@@ -118,9 +110,7 @@ def _leads(paper: Paper) -> Iterator[tuple[Cell, Cell, float]]:
             cells = [cell for cell in paper.cells_of(table.name) if cell.column == column]
             sign = 1 if paper.metrics[column[1]].higher_is_better else -1
             ranked = sorted(cells, key=lambda cell: cell.value, reverse=sign > 0)
-            ours, theirs = (
-                next(cell for cell in ranked if paper.is_own(cell.model) == own) for own in (True, False)
-            )
+            ours, theirs = (next(cell for cell in ranked if paper.is_own(cell.model) == own) for own in (True, False))
             yield ours, theirs, sign * (ours.value - theirs.value)
 
 
@@ -138,16 +128,8 @@ def leads(paper: Paper) -> Table:
     """In each printed column, the paper's best model against the best of the others."""
     rows = []
     for ours, theirs, lead in _leads(paper):
-        texts = [
-            f"{ours.dataset}, {label(ours.metric)}",
-            ours.model,
-            ours.printed,
-            theirs.model,
-            theirs.printed,
-        ]
-        rows.append(
-            Row(list(map(Entry, [*texts, f"{lead:+.{ours.decimals}f}"])), paper.tables[ours.table].title)
-        )
+        texts = [f"{ours.dataset}, {label(ours.metric)}", ours.model, ours.printed, theirs.model, theirs.printed]
+        rows.append(Row(list(map(Entry, [*texts, f"{lead:+.{ours.decimals}f}"])), paper.tables[ours.table].title))
     columns = [Column("Column", numeric=False)]
     for side in (f"Best {paper.name} model", "Best other model"):
         columns += [Column("Model", side, numeric=False), Column("Value", side)]
@@ -181,9 +163,7 @@ def checked(verdicts: Iterable[Verdict]) -> Table:
         "A value matches if it rounds to the printed digits. Whether stored verdicts are a judge's is inferred "
         "unless `stored_judge` says so, and the file does not say which judge it was."
     ]
-    return Table(
-        "verdicts", "Printed cells against your runs", columns, rows, notes, ["printed", "recomputed"]
-    )
+    return Table("verdicts", "Printed cells against your runs", columns, rows, notes, ["printed", "recomputed"])
 
 
 def unchecked(paper: Paper, verdicts: Iterable[Verdict]) -> Table:
@@ -194,11 +174,7 @@ def unchecked(paper: Paper, verdicts: Iterable[Verdict]) -> Table:
         cells = [v.cell for v in left if (v.cell.table, v.missing) == (table, missing)]
         datasets = ", ".join(dict.fromkeys(cell.dataset for cell in cells))
         metrics = ", ".join(dict.fromkeys(label(cell.metric) for cell in cells))
-        entries = [
-            Entry(datasets, detail=metrics),
-            Entry(str(number)),
-            Entry(missing[0].upper() + missing[1:]),
-        ]
+        entries = [Entry(datasets, detail=metrics), Entry(str(number)), Entry(capital(missing))]
         rows.append(Row(entries, paper.tables[table].title))
     columns = [
         Column("Columns", numeric=False, detail="metrics"),

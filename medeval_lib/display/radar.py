@@ -21,10 +21,8 @@ _INNER = 0.25  # the radius of each axis's lowest value
 
 
 @styled
-def radar(
-    paper: Paper, name: str, title: str, models: Sequence[str], axes: Sequence[tuple[str, str]]
-) -> Figure:
-    """One line for each model, over (dataset, metric) axes. A model that the tables lack is taken from a related paper."""
+def radar(paper: Paper, name: str, title: str, models: Sequence[str], axes: Sequence[tuple[str, str]]) -> Figure:
+    """A line for each model, over (dataset, metric) axes. A model that the tables lack comes from a related paper."""
     borrowed: list[Cell] = []
     values = np.array([_values(paper, model, axes, borrowed) for model in models])
     low, high = values.min(axis=0), values.max(axis=0)
@@ -41,15 +39,7 @@ def radar(
         loop = np.append(angles, angles[0]), np.append(row, row[0])
         name_shown = model + " *" * any(cell.model == model for cell in borrowed)
         marker = _MARKERS[index % len(_MARKERS)]
-        plot.plot(
-            *loop,
-            color=colour,
-            lw=2.3 if own else 1.2,
-            marker=marker,
-            ms=4.5,
-            label=name_shown,
-            zorder=3 + own,
-        )
+        plot.plot(*loop, color=colour, lw=2.3 if own else 1.2, marker=marker, ms=4.5, label=name_shown, zorder=3 + own)
         if own:
             plot.fill(*loop, color=colour, alpha=0.06)
     for angle, (dataset, metric), lowest, highest in zip(angles, axes, low, high, strict=True):
@@ -64,16 +54,16 @@ def radar(
     canvas.legend(loc="outside right center", labelspacing=0.9)
     stamp(canvas, ["printed"])
 
-    note = "Redrawn from the tables. Each axis runs from its lowest value (inner ring) to its highest (outer ring), so areas exaggerate small differences."
+    note = (
+        "Redrawn from the tables. Each axis runs from its lowest value (inner ring) to its highest (outer ring), "
+        "so areas exaggerate small differences."
+    )
     if borrowed:
-        note += f" *Not in {paper.name}'s tables: the values are {' and '.join(paper.related)}'s, and the average is their mean."
+        note += f" *From {' and '.join(paper.related)}'s table, as {paper.name}'s lacks it; the average is ours."
     scale = paper.metrics[axes[0][1]].scale
     numbers = [
         printed_number(
-            replace(cell, table=name, basis="secondary"),
-            scale,
-            verdict=NOT_CHECKED,
-            missing="the model's outputs",
+            replace(cell, table=name, basis="secondary"), scale, verdict=NOT_CHECKED, missing="the model's outputs"
         )
         for cell in borrowed
     ]
@@ -88,9 +78,7 @@ def _values(paper: Paper, model: str, axes: Sequence[tuple[str, str]], borrowed:
     related = {c.column: c for cells in paper.related.values() for c in cells if c.model == model}
     plain = [axis for axis in axes if axis[0] not in averages]
     if not all(axis in related for axis in plain):
-        raise InputError(
-            f"{paper.name} does not print {model} on every axis. Leave out the model or the axis."
-        )
+        raise InputError(f"{paper.name} does not print {model} on every axis. Leave out the model or the axis.")
     borrowed += [related[axis] for axis in plain]
     # The other paper's average is over other columns.
     return [related[axis].value if axis in plain else fmean(related[a].value for a in plain) for axis in axes]

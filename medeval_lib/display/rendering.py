@@ -1,5 +1,6 @@
 """One table in four formats: HTML, CSV, Markdown and LaTeX."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -15,10 +16,12 @@ def _groups(table: Table) -> Iterator[tuple[str, list[Row]]]:
 
 
 def _spanners(table: Table) -> list[tuple[str, int]]:
-    spans = [
-        (text, len(list(columns))) for text, columns in groupby(table.columns, lambda column: column.spanner)
-    ]
+    spans = [(text, len(list(columns))) for text, columns in groupby(table.columns, lambda column: column.spanner)]
     return spans if any(text for text, _ in spans) else []
+
+
+def note_html(note: str) -> str:
+    return re.sub("`([^`]+)`", r"<code>\1</code>", for_html(note))
 
 
 def badges(origins: Sequence[str]) -> str:
@@ -31,26 +34,24 @@ def to_html(table: Table, heading: str) -> str:
         text = {"best": f"<b>{text}</b>", "second": f"<u>{text}</u>"}.get(entry.mark, text)
         if entry.mark not in ("", "best", "second"):
             text = f'<span class="badge {entry.mark.replace(" ", "-")}">{text}</span>'
+        kind = "number" if column.numeric else "text short" if len(entry.text) < 20 else "text"
         detail = f"<small>{for_html(entry.detail)}</small>" if entry.detail else ""
-        return f'<td class="{"number" if column.numeric else "text"}" dir="auto">{text}{detail}</td>'
+        return f'<td class="{kind}" dir="auto">{text}{detail}</td>'
 
     spanners = "".join(
         f'<th colspan="{width}" class="{"spanner" * bool(text)}">{for_html(text)}</th>'
         for text, width in _spanners(table)
     )
     labels = "".join(
-        f'<th scope="col" class="{"number" if c.numeric else "text"}">{for_html(c.label)}</th>'
-        for c in table.columns
+        f'<th scope="col" class="{"number" if c.numeric else "text"}">{for_html(c.label)}</th>' for c in table.columns
     )
     body = []
     for group, rows in _groups(table):
         if group:
             body.append(f'<tr class="group"><th colspan="{len(table.columns)}">{for_html(group)}</th></tr>')
         for row in rows:
-            body.append(
-                f'<tr class="{"own" * row.highlight}">{"".join(map(cell, row.entries, table.columns))}</tr>'
-            )
-    notes = "".join(f'<p class="note">{for_html(note)}</p>' for note in table.notes)
+            body.append(f'<tr class="{"own" * row.highlight}">{"".join(map(cell, row.entries, table.columns))}</tr>')
+    notes = "".join(f'<p class="note">{note_html(note)}</p>' for note in table.notes)
     return (
         f'<figure class="{CLASSES}" id="table-{table.name}">'
         f"<figcaption><b>{heading}.</b> {for_html(table.title)}{badges(table.origins)}</figcaption>"
@@ -67,13 +68,8 @@ def to_csv(table: Table) -> str:
         cells = (text for pair, both in zip(pairs, detailed, strict=True) for text in pair[: 1 + both])
         return [*([group] if grouped else []), *cells]
 
-    header = line(
-        "Group", [(column.full_label, f"{column.full_label}: {column.detail}") for column in table.columns]
-    )
-    rows = (
-        line(row.group, [("" if e == Entry() else e.text, e.detail) for e in row.entries])
-        for row in table.rows
-    )
+    header = line("Group", [(column.full_label, f"{column.full_label}: {column.detail}") for column in table.columns])
+    rows = (line(row.group, [("" if e == Entry() else e.text, e.detail) for e in row.entries]) for row in table.rows)
     return for_csv([header, *rows])
 
 
@@ -112,8 +108,7 @@ def to_latex(table: Table) -> str:
     lines = [r"\toprule"]
     if spans := _spanners(table):
         lines.append(
-            " & ".join(rf"\multicolumn{{{width}}}{{c}}{{{for_latex(text)}}}" for text, width in spans)
-            + r" \\"
+            " & ".join(rf"\multicolumn{{{width}}}{{c}}{{{for_latex(text)}}}" for text, width in spans) + r" \\"
         )
         start = 1
         for text, width in spans:

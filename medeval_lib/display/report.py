@@ -28,9 +28,7 @@ class Report:
         self._folder = Path(folder) if folder else None
         self._shown: dict[str, dict[str, Table | Figure]] = {"Table": {}, "Figure": {}}
         _display(f"<style>{STYLE.read_text(encoding='utf-8')}</style>")
-        self._summary = _display(
-            "<p><i>The summary appears here once the last cell has run.</i></p>", display_id=True
-        )
+        self._summary = _display("<p><i>The summary appears here once the last cell has run.</i></p>", display_id=True)
 
     def show(self, item: Table | Figure, if_empty: str = "") -> None:
         """Number a table or figure and display it. A table with no rows gives way to `if_empty`."""
@@ -53,17 +51,11 @@ class Report:
         paper, judged = rescoring.paper, verdicts(rescoring)
         numbers = [
             printed_number(
-                v.cell,
-                paper.metrics[v.cell.metric].scale,
-                verdict=v.verdict,
-                signature=v.signature,
-                missing=v.missing,
+                v.cell, paper.metrics[v.cell.metric].scale, verdict=v.verdict, signature=v.signature, missing=v.missing
             )
             for v in judged
         ]
-        numbers += [
-            number for shown in self._shown.values() for item in shown.values() for number in item.numbers
-        ]
+        numbers += [number for shown in self._shown.values() for item in shown.values() for number in item.numbers]
         self._save("cells.csv", for_csv([[field.name for field in fields(Number)], *map(astuple, numbers)]))
         files = {path: digest for result in rescoring for path, digest in result.output.run.reading.files}
         facts = {

@@ -4,17 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from medeval_lib.display.printed import scaling_note
-from medeval_lib.display.table import (
-    Column,
-    Entry,
-    Number,
-    Row,
-    Table,
-    computed_number,
-    label,
-    scaled,
-    text_table,
-)
+from medeval_lib.display.table import Column, Entry, Number, Row, Table, computed_number, label, scaled, text_table
 from medeval_lib.errors import count, shorten
 from medeval_lib.papers.model import Cell, Paper
 from medeval_lib.review.outputs import Output
@@ -27,11 +17,7 @@ _OWNERS = {"user": "your run", "sample": "invented"}
 def group_of(output: Output) -> str:
     if output.mismatch:
         return f"{output.dataset.name}: not comparable ({output.mismatch})"
-    size = (
-        f"the paper's {len(output.run):,} test items"
-        if output.dataset.fingerprint
-        else "as many items as the paper"
-    )
+    size = f"the paper's {len(output.run):,} test items" if output.dataset.fingerprint else "as many items as the paper"
     return f"{output.dataset.name}: {size}"
 
 
@@ -49,13 +35,7 @@ def origins(results: Sequence[Rescored]) -> list[str]:
 
 
 def _entry(
-    paper: Paper,
-    table: str,
-    group: str,
-    result: Rescored,
-    metric: str,
-    score: Score | None,
-    numbers: list[Number],
+    paper: Paper, table: str, group: str, result: Rescored, metric: str, score: Score | None, numbers: list[Number]
 ) -> Entry:
     """A score as shown, recorded in `numbers`."""
     if score is None:
@@ -68,10 +48,13 @@ def _entry(
 
 
 def _name(output: Output) -> Entry:
-    lost = output.run.missing + output.run.empty
-    return Entry(
-        output.model, detail="; ".join(filter(None, [_OWNERS.get(output.owner), lost and f"{lost:,} empty"]))
-    )
+    run = output.run
+    notes = [
+        _OWNERS.get(output.owner, ""),
+        f"{run.missing:,} missing" * bool(run.missing),
+        f"{run.empty:,} empty" * bool(run.empty),
+    ]
+    return Entry(output.model, detail="; ".join(filter(None, notes)))
 
 
 def _interval_note(results: Sequence[Rescored]) -> str:
@@ -94,10 +77,7 @@ def accuracies(rescoring: Rescoring) -> Table:
         entries = [
             _name(result.output),
             Entry(f"{careful.n:,}"),
-            *(
-                _entry(paper, name, group, result, "accuracy", score, numbers)
-                for group, score in sides.items()
-            ),
+            *(_entry(paper, name, group, result, "accuracy", score, numbers) for group, score in sides.items()),
             Entry(f"{careful.unparsed:,}"),
             Entry(f"{result.output.run.distinct:,}"),
             Entry(printed.printed, detail=printed.model) if printed else Entry(),
@@ -125,36 +105,23 @@ def accuracies(rescoring: Rescoring) -> Table:
 def reports(rescoring: Rescoring) -> Table:
     """The paper's text metrics under its protocol and under `default`."""
     paper, results, name = rescoring.paper, in_groups(rescoring.on("text")), "rescored_reports"
-    metrics = [
-        m for m in paper.metrics.values() if m.name and any(m.name in result.protocol for result in results)
-    ]
+    metrics = [m for m in paper.metrics.values() if m.name and any(m.name in result.protocol for result in results)]
     numbers: list[Number] = []
     rows = []
     for result in results:
-        entries = [
-            _name(result.output),
-            Entry(f"{len(result.output.run):,}"),
-            Entry(f"{result.output.run.distinct:,}"),
-        ]
+        entries = [_name(result.output), Entry(f"{len(result.output.run):,}"), Entry(f"{result.output.run.distinct:,}")]
         for scores in (result.protocol, result.default):
             for metric in metrics:
-                score = scores[metric.name] if metric.name in scores else None
+                score = scores.get(metric.name)
                 entries.append(_entry(paper, name, scores.protocol, result, metric.label, score, numbers))
         rows.append(Row(entries, group_of(result.output), result.output.owner == "user"))
     columns = [Column("Model", numeric=False, detail="note"), Column("n"), Column("Distinct reports")]
     columns += [Column(label(metric.label), paper.protocol) for metric in metrics]
-    columns += [
-        Column(label(metric.label) + "-D" * (metric.name == "cider"), "default") for metric in metrics
-    ]
-    marked = dict.fromkeys(
-        w for result in results for w in result.protocol.warnings if " is approximate: " in w
-    )
+    columns += [Column(label(metric.label) + "-D" * (metric.name == "cider"), "default") for metric in metrics]
+    marked = dict.fromkeys(w for result in results for w in result.protocol.warnings if " is approximate: " in w)
     notes = [
         " ".join([*map(scaling_note, metrics), _interval_note(results)]),
-        *(
-            f"≈ {warning.replace('--weights cider=FILE', 'the parameter `cider_frequencies`')}"
-            for warning in marked
-        ),
+        *(f"≈ {warning.replace('--weights cider=FILE', 'the parameter `cider_frequencies`')}" for warning in marked),
     ]
     return Table(name, "Reports rescored", columns, rows, notes, origins(results), numbers)
 
@@ -186,11 +153,15 @@ def disagreements(rescoring: Rescoring, examples: int = 2) -> Table:
             for items in (theirs, ours):
                 verdict, read = str(items.at[index, "verdict"]), items.at[index, "extracted"]
                 entries.append(
-                    Entry(verdict, verdict, f"read “{shorten(read, 24)}”" if isinstance(read, str) else "")
+                    Entry(
+                        verdict,
+                        verdict,
+                        f"read “{shorten(read, 24).replace(' ', chr(0xA0))}”" if isinstance(read, str) else "",
+                    )
                 )
             rows.append(Row(entries, group))
     columns = [Column(text, numeric=False) for text in ("Question", "Gold", "Reply", protocol, "default")]
-    notes = ["Each run shows its first disagreement in each direction. ↵ is a line break; … marks a cut."]
+    notes = ["The first disagreements of each run, from both directions in turn. ↵ is a line break; … marks a cut."]
     return Table(
         "disagreements",
         "Replies on which the protocols disagree",
@@ -204,7 +175,7 @@ def disagreements(rescoring: Rescoring, examples: int = 2) -> Table:
 
 def _excerpt(reply: str) -> str:
     text = reply.replace("\n", "↵") or "(empty)"
-    return text if len(text) <= 110 else f"{text[:50]} … {text[-50:]}"
+    return text if len(text) <= 130 else f"{text[:50].rsplit(' ', 1)[0]} … {text[-60:].split(' ', 1)[-1]}"
 
 
 def warnings(rescoring: Rescoring) -> Table:
@@ -221,11 +192,7 @@ def warnings(rescoring: Rescoring) -> Table:
 def sources(rescoring: Rescoring) -> Table:
     """Whose outputs were scored, and on what terms."""
     rows = [
-        [
-            output.model,
-            f"{output.dataset.name}, {count(len(output.run), 'item')}",
-            output.credit or output.source,
-        ]
+        [output.model, f"{output.dataset.name}, {count(len(output.run), 'item')}", output.credit or output.source]
         for output in (result.output for result in rescoring)
     ]
     notes = ["manifest.json holds the SHA-256 of each file, and cells.csv the signature of each score."]

@@ -27,9 +27,7 @@ def staged(target: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}-", dir=target.parent)).absolute()
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {target.parent} ({error.strerror}). Choose another --out."
-        ) from None
+        raise InputError(f"Cannot write to {target.parent} ({error.strerror}). Choose another --out.") from None
     new, old = scratch / "new", scratch / "old"
     try:
         new.mkdir()
@@ -52,13 +50,7 @@ def write_manifest(folder: Path, facts: dict[str, Any]) -> dict[str, Any]:
     """Complete what the notebook recorded with these facts and the list of files."""
     path = folder / MANIFEST
     recorded = json.loads(path.read_text(encoding="utf-8"))
-    manifest = {
-        "format": FORMAT,
-        "format_version": FORMAT_VERSION,
-        **facts,
-        **recorded,
-        "files": _files(folder),
-    }
+    manifest = {"format": FORMAT, "format_version": FORMAT_VERSION, **facts, **recorded, "files": _files(folder)}
     path.write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
     return manifest
 
@@ -69,11 +61,7 @@ def write_html(notebook: Path) -> None:
 
     exporter: Any = nbconvert.HTMLExporter
     template = str(Path(__file__).with_name("template"))
-    options = {
-        "template_name": "basic",
-        "template_file": "report.html.j2",
-        "extra_template_paths": [template],
-    }
+    options = {"template_name": "basic", "template_file": "report.html.j2", "extra_template_paths": [template]}
     html, _ = exporter(**options).from_filename(str(notebook))
     notebook.with_suffix(".html").write_text(html, encoding="utf-8")
 

@@ -38,9 +38,7 @@ def summary(rescoring: Rescoring, verdicts: Sequence[Verdict], points: Sequence[
         "real runs rescored": len(real),
     }
     if checked := counts[MATCHES] + counts[DIFFERS]:
-        first = (
-            f"Your runs allowed a check of {count(checked, 'printed number')}. The rest are transcribed only."
-        )
+        first = f"Your runs allowed a check of {count(checked, 'printed number')}. The rest are transcribed only."
     elif any(result.output.owner == "user" for result in rescoring):
         first = "No printed number was checked: none of your runs has a printed model's name, split and judge setting."
     else:

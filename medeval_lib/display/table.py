@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from medeval_lib.papers.model import Cell
 from medeval_lib.review.scores import Score
@@ -72,15 +73,17 @@ class Table:
     exported: bool = True
 
 
-def text_table(
-    name: str, title: str, labels: Sequence[str], rows: Sequence[Sequence[str]], **more: object
-) -> Table:
-    columns = [Column(label, numeric=False) for label in labels]
-    return Table(name, title, columns, [Row([Entry(text) for text in row]) for row in rows], **more)  # type: ignore[arg-type]
+def text_table(name: str, title: str, labels: Sequence[str], rows: Sequence[Sequence[str]], **more: Any) -> Table:
+    columns = [Column(text, numeric=False) for text in labels]
+    return Table(name, title, columns, [Row([Entry(text) for text in row]) for row in rows], **more)
 
 
 def label(metric: str) -> str:
     return metric.replace("^-1", "⁻¹")
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def scaled(score: Score, scale: float, *, interval: bool = True) -> Entry:
@@ -93,24 +96,12 @@ def printed_number(cell: Cell, scale: float, **more: str) -> Number:
     return Number(*place, "printed", cell.basis, cell.printed, f"{scale:g}", source=cell.source, **more)
 
 
-def computed_number(
-    place: Sequence[str], origin: str, score: Score, scale: float, source: str, note: str
-) -> Number:
+def computed_number(place: Sequence[str], origin: str, score: Score, scale: float, source: str, note: str) -> Number:
     """`place` is the table, group, model, dataset and metric."""
     table, group, model, dataset, metric = place
     low, high = (f"{end * scale:.6f}" for end in score.ci) if score.ci else ("", "")
     return Number(
-        *(
-            table,
-            group,
-            model,
-            dataset,
-            metric,
-            origin,
-            "primary",
-            f"{score.value * scale:.7f}",
-            f"{scale:g}",
-        ),
+        *(table, group, model, dataset, metric, origin, "primary", f"{score.value * scale:.7f}", f"{scale:g}"),
         signature=score.signature,
         source=source,
         n=str(score.n),

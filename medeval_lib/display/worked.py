@@ -24,19 +24,7 @@ def worked_score(run: Run, metric: str, protocols: Sequence[str]) -> Table:
     for protocol in protocols:
         result = score(run, metric, protocol, resamples=0)[metric]
         rows.append(
-            Row(
-                [
-                    Entry(protocol),
-                    Entry(result.name),
-                    Entry(f"{result.value:.3f}"),
-                    Entry(f"{result.value * 100:.1f}"),
-                ]
-            )
+            Row([Entry(protocol), Entry(result.name), Entry(f"{result.value:.3f}"), Entry(f"{result.value * 100:.1f}")])
         )
-    columns = [
-        Column("Protocol", numeric=False),
-        Column("Variant", numeric=False),
-        Column("Native"),
-        Column("×100"),
-    ]
+    columns = [Column("Protocol", numeric=False), Column("Variant", numeric=False), Column("Native"), Column("×100")]
     return Table(f"worked_{metric}", "An invented pair under each protocol", columns, rows, exported=False)

@@ -36,9 +36,7 @@ def read_answer(reply: str, golds: Texts, options: Texts, question: str) -> Answ
         index = read_choice(stated(reply), texts, question)
         if index is None:
             return Answer("choice", None, False)
-        twins = {
-            other for other, text in enumerate(texts) if other == index or (text and text == texts[index])
-        }
+        twins = {other for other, text in enumerate(texts) if other == index or (text and text == texts[index])}
         return Answer("choice", ascii_uppercase[index], not wanted.isdisjoint(twins))
     polarities = {as_polarity(gold, question) for gold in golds}
     if None not in polarities:
@@ -63,9 +61,7 @@ def _careful(job: Job) -> Judged:
     run = job.run
     answers = tuple(map(read_answer, run.replies, run.references, options_of(run), run.questions))
     strays = [
-        name
-        for name, a, options in zip(run.ids, answers, run.options, strict=True)
-        if options and a.kind != "choice"
+        name for name, a, options in zip(run.ids, answers, run.options, strict=True) if options and a.kind != "choice"
     ]
     warning = (
         f"The gold of {count(len(strays), 'item')} ({some(strays)}) names none of the options, so it was "
@@ -86,9 +82,7 @@ def _exact(job: Job) -> Judged:
 
 def _stored(job: Job) -> Judged:
     if job.run.stored is None:
-        raise NotComputed(
-            "The file stores no verdicts. They are read from a true-or-false column named `correct`."
-        )
+        raise NotComputed("The file stores no verdicts. They are read from a true-or-false column named `correct`.")
     flags = zip(_kinds(job), job.run.stored, strict=True)
     return tuple(
         Answer(kind, None if flag is None else str(flag).lower(), bool(flag)) for kind, flag in flags
@@ -99,9 +93,7 @@ def _medevalkit(job: Job) -> Judged:
     run = job.run
     types: Sequence[str | None] = medevalkit.slake_types(run) or [None] * len(run)
     answers = []
-    for reply, golds, options, kind in zip(
-        run.predictions, run.references, options_of(run), types, strict=True
-    ):
+    for reply, golds, options, kind in zip(run.predictions, run.references, options_of(run), types, strict=True):
         verdicts = [medevalkit.judge(reply or "", gold, options, kind) for gold in golds]
         best = max(verdicts, key=lambda verdict: verdict.correct)
         # MedEvalKit reads an empty reply as option A. A missing one never reaches it, and is wrong.
@@ -162,23 +154,14 @@ def _tokens(job: Job, measure: str, *, distinct: bool, subset: str) -> Statistic
     if measure == "F1":
         values = best_f1(corpus, shared, predicted, referenced)
     else:
-        values = corpus.over_references(
-            np.maximum, ratio(shared, referenced if measure == "recall" else predicted)
-        )
+        values = corpus.over_references(np.maximum, ratio(shared, referenced if measure == "recall" else predicted))
     counted, basis = _subset(job, "default", subset)
     return Statistics(for_mean(values), basis, counted)
 
 
 METRICS = [
     *(
-        Metric(
-            name,
-            variant,
-            "accuracy",
-            summary,
-            partial(_accuracy, variant=variant, subset=subset),
-            tokeniser=None,
-        )
+        Metric(name, variant, "accuracy", summary, partial(_accuracy, variant=variant, subset=subset), tokeniser=None)
         for name, subset in (("accuracy", ""), ("accuracy-closed", "closed"), ("accuracy-open", "open"))
         for variant, (_, summary) in _JUDGES.items()
     ),

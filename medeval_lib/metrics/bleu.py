@@ -26,10 +26,7 @@ def _closest_length(corpus: Corpus) -> Floats:
     """The reference length nearest to the prediction's; the shorter on a tie."""
     lengths = corpus.lengths[corpus.references]
     base = int(lengths.max()) + 1
-    return (
-        corpus.over_references(np.minimum, abs(lengths - corpus.lengths[corpus.facing]) * base + lengths)
-        % base
-    )
+    return corpus.over_references(np.minimum, abs(lengths - corpus.lengths[corpus.facing]) * base + lengths) % base
 
 
 def _counts(job: Job, order: int, least_total: int) -> Statistics:
@@ -74,12 +71,7 @@ _VARIANTS = (
     ("coco", "corpus BLEU, as in pycocoevalcap", partial(_counts, least_total=0), _coco),
     ("nltk-corpus", "NLTK's corpus BLEU, unsmoothed", partial(_counts, least_total=1), _nltk),
     ("nltk-sentence", "mean of NLTK's sentence BLEU, unsmoothed", partial(_sentences, smoothed=False), mean),
-    (
-        "nltk-smoothed",
-        "mean of NLTK's sentence BLEU, smoothing method 1",
-        partial(_sentences, smoothed=True),
-        mean,
-    ),
+    ("nltk-smoothed", "mean of NLTK's sentence BLEU, smoothing method 1", partial(_sentences, smoothed=True), mean),
 )
 METRICS = [
     Metric(f"bleu-{order}", variant, "bleu", summary, partial(statistics, order=order), reduce)

@@ -11,12 +11,14 @@ from medeval_lib.metrics.yes_no import as_polarity, read_yes_no
 _WORD = r"(?i:option|choice|letter|选项|选|الخيار|phương án)"
 _BARE = re.compile(rf"\W*(?:{_WORD}[\s:]*)?\W*([A-Za-z])\W*")
 _LEADING = re.compile(
-    rf"(?:{_WORD}\s*)?[(\[]?([A-Z]|[a-z](?=[.)]))(?:[)\]][.:]?|[.:,、。]|\s+[-–—]\s|\s*\n|\s+(?=\())\s*(.*)",
+    rf"(?:{_WORD}\s*)?[(\[]?([A-Z]|[a-z](?=[.)]))(?:[)\]][.:]?|[.:,、。]|\s+[-–—]\s|\s*\n"
+    r"|\s+(?=\(|(?:because|since|as|which|due)\b))\s*(.*)",
     re.DOTALL,
 )
 _LISTED = re.compile(r"(?:^|(?<=\s))\(?([A-Z])[.):](?=\s|$)", re.MULTILINE)
 _NAMED = re.compile(
-    rf"{_WORD}\s*\(?([A-Z])(?![A-Za-z])|\(([A-Z])\)|\b([A-Z])(?= is (?:the )?(?:correct|right|best))|(?:\bis|\bchoose|\bselect|:)\s+([A-Z])(?=[.):]|$)"
+    rf"{_WORD}\s*\(?([A-Z])(?![A-Za-z])|\(([A-Z])\)"
+    r"|\b([A-Z])(?= is (?:the )?(?:correct|right|best))|(?:\bis|\bchoose|\bselect|:)\s+([A-Z])(?=[.):]|$)"
 )
 _SEVERAL = re.compile(r"\W*[A-Z]\W*(?:(?:,|/|&|\band\b|\bor\b)\W*)+[A-Z](?![\w-])(?! [a-z])")
 _DOUBT = frozenset(
@@ -41,9 +43,8 @@ def option_texts(options: Sequence[str]) -> list[str]:
 def read_choice(answer: str, options: Sequence[str], question: str = "") -> int | None:
     """The index of the one option that a stated answer picks. `options` are texts, and may be blank."""
     letters = ascii_uppercase[: len(options)]
-    if bare := _BARE.fullmatch(answer[:200]) if len(answer) < 200 else None:
-        if (letter := bare[1].upper()) in letters:
-            return letters.index(letter)
+    if len(answer) < 40 and (bare := _BARE.fullmatch(answer)) and bare[1].upper() in letters:
+        return letters.index(bare[1].upper())
     keys = [answer_key(option) for option in options]
     if (key := answer_key(answer)) and key in keys:
         return keys.index(key)
@@ -78,9 +79,7 @@ def _mentioned(answer: str, options: Sequence[str], letters: str) -> int | None:
     named: dict[int, str] = {}
     for sentence in dict.fromkeys(sentences):
         text = f" {' '.join(words(sentence))} "
-        found = [
-            letters.index(a) for groups in _NAMED.findall(sentence) for a in groups if a and a in letters
-        ]
+        found = [letters.index(a) for groups in _NAMED.findall(sentence) for a in groups if a and a in letters]
         # Longest first, so that `left lung` is not also a mention of `lung`.
         for index in sorted(range(len(options)), key=lambda index: -len(phrases[index])):
             phrase = phrases[index]
@@ -94,5 +93,8 @@ def _mentioned(answer: str, options: Sequence[str], letters: str) -> int | None:
     if len(named) != 1:
         return None
     index, sentence = named.popitem()
+    # Another option's letter, standing alone, may be the real answer. A and I are also words.
+    if set(re.findall(r"(?<![\w-])[B-HJ-Z](?![\w-])", answer)) & set(letters) - {letters[index], *options[index]}:
+        return None
     # A passing mention in the middle of a long reply is not its answer.
     return index if sentence in (sentences[0], sentences[-1]) else None

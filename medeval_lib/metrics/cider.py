@@ -61,9 +61,7 @@ def _plain(job: Job) -> Statistics:
         return np.asarray(table.log_documents - np.log(np.maximum(counts, 1)))
 
     flat = "its weights are flat, as no document-frequency file was named (--weights cider=FILE)"
-    remarks = (
-        Remarks({"idf": f"file-{table.sha256[:12]}"}) if table else Remarks({"idf": "flat"}, (), (flat,))
-    )
+    remarks = Remarks({"idf": f"file-{table.sha256[:12]}"}) if table else Remarks({"idf": "flat"}, (), (flat,))
     return Statistics(_mean_over_references(corpus, _cosines(corpus, idf, clipped=False)), remarks)
 
 

@@ -55,9 +55,7 @@ def load_frequencies(path: Path) -> Frequencies:
     try:
         data = path.read_bytes()
     except OSError as error:
-        raise InputError(
-            f"{path}: {error.strerror}. Check the path of the document-frequency file."
-        ) from None
+        raise InputError(f"{path}: {error.strerror}. Check the path of the document-frequency file.") from None
     try:
         content = _PlainUnpickler(io.BytesIO(data), encoding="latin-1").load()
         if not isinstance(content, dict) or not {"df", "ref_len"} <= content.keys():

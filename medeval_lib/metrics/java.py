@@ -64,17 +64,10 @@ def _run(tool: str, arguments: list[str], lines: Sequence[str]) -> list[str]:
     limit = _BASE_LIMIT_S + len(data) // _CHARACTERS_PER_S
     try:
         done = subprocess.run(
-            [java, *_FIXED, *arguments],
-            input=data,
-            capture_output=True,
-            timeout=limit,
-            env=environment,
-            check=False,
+            [java, *_FIXED, *arguments], input=data, capture_output=True, timeout=limit, env=environment, check=False
         )
     except subprocess.TimeoutExpired:
-        raise NotComputed(
-            f"{tool} was stopped after {limit} s. Look for a very long, looping text."
-        ) from None
+        raise NotComputed(f"{tool} was stopped after {limit} s. Look for a very long, looping text.") from None
     except OSError as error:
         raise NotComputed(f"{tool} could not start {java} ({error.strerror}). {remedy}") from None
     if done.returncode:

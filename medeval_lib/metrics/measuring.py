@@ -45,9 +45,7 @@ class Measurement:
         return replace(self, rows=self.rows * items[:, None], counted=self.counted & items)
 
 
-def measure(
-    run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]
-) -> Measurement:
+def measure(run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]) -> Measurement:
     """Calls on the same run should share `memo`."""
     metric, recipe = request.metric, request.recipe
     tokeniser = metric.tokeniser and (recipe.tokeniser or metric.tokeniser)

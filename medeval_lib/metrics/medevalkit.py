@@ -37,7 +37,7 @@ def judge(reply: str, gold: str, options: Sequence[str], slake_type: str | None)
     if gold not in ("yes", "no"):
         return Answer("closed", text, text == gold.lower())
     found = [word for word in ("yes", "no") if word in text]
-    return Answer("yes-no", found[0] if len(found) == 1 else None, found == [gold])
+    return Answer("yes-no", " and ".join(found) or "neither", found == [gold])
 
 
 def _tagged(text: str) -> str:

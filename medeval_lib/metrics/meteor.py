@@ -16,13 +16,7 @@ from medeval_lib.metrics.ngrams import Floats, ratio
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
 _STAGE_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 # A row of the jar's statistics. Each pair of columns is (prediction, reference).
-_LENGTHS, _FUNCTION_WORDS, _MATCHES, _CHUNKS, _MATCHED = (
-    slice(0, 2),
-    slice(2, 4),
-    slice(4, 20),
-    20,
-    slice(21, 23),
-)
+_LENGTHS, _FUNCTION_WORDS, _MATCHES, _CHUNKS, _MATCHED = (slice(0, 2), slice(2, 4), slice(4, 20), 20, slice(21, 23))
 _COLUMNS = 23
 
 
@@ -76,9 +70,7 @@ def _nltk(job: Job) -> Statistics:
     wordnet = SimpleNamespace(synsets=cache(load_wordnet().synsets))
     stemmer = SimpleNamespace(stem=cache(PorterStemmer().stem))
     values = [
-        meteor_score(
-            list(map(job.split, references)), job.split(prediction), stemmer=stemmer, wordnet=wordnet
-        )
+        meteor_score(list(map(job.split, references)), job.split(prediction), stemmer=stemmer, wordnet=wordnet)
         for prediction, references in zip(job.texts.predictions, job.texts.references, strict=True)
     ]
     return Statistics(for_mean(np.array(values)), _language(job))
@@ -94,15 +86,6 @@ def _language(job: Job) -> Remarks:
 
 
 METRICS = [
-    Metric(
-        "meteor",
-        "java",
-        "meteor",
-        "corpus METEOR 1.5",
-        _java,
-        _from_statistics,
-        languages="English",
-        needs="Java",
-    ),
+    Metric("meteor", "java", "meteor", "corpus METEOR 1.5", _java, _from_statistics, languages="English", needs="Java"),
     Metric("meteor", "nltk", "meteor", "mean of NLTK's METEOR", _nltk, languages="English", needs="WordNet"),
 ]

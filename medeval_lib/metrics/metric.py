@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from medeval_lib.metrics.ngrams import Bools, Corpus, Floats
-from medeval_lib.metrics.tokens import SPACES, WHITESPACE, Tokeniser
+from medeval_lib.metrics.tokens import WHITESPACE, Tokeniser
 from medeval_lib.runs.run import Run, Texts
 
 T = TypeVar("T")
@@ -24,9 +24,7 @@ class Remarks:
 
     def __add__(self, other: "Remarks") -> "Remarks":
         return Remarks(
-            {**self.settings, **other.settings},
-            self.warnings + other.warnings,
-            self.approximate + other.approximate,
+            {**self.settings, **other.settings}, self.warnings + other.warnings, self.approximate + other.approximate
         )
 
 
@@ -99,20 +97,10 @@ class Job:
     @property
     def corpus(self) -> Corpus:
         tokeniser = self.tokeniser or WHITESPACE
-        if tokeniser is SPACES and self.single_spaced:
-            tokeniser = WHITESPACE  # the same words, so share BLEU's work
         return self.once(
             (self.preparation.name, tokeniser.name),
             lambda: Corpus(self.texts.predictions, self.texts.references, tokeniser.split),
         )
-
-    @property
-    def single_spaced(self) -> bool:
-        def check() -> bool:
-            joined = f" {' '.join(self.texts.flat())} "
-            return joined.isprintable() and "  " not in joined
-
-        return self.once((self.preparation.name, "single-spaced"), check)
 
 
 def for_mean(values: Floats | Bools) -> Floats:

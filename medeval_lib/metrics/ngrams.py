@@ -40,10 +40,7 @@ class Corpus:
     """Tokenised texts, laid out item by item: the prediction, then its references."""
 
     def __init__(
-        self,
-        predictions: Sequence[str],
-        references: Sequence[Sequence[str]],
-        split: Callable[[str], list[str]],
+        self, predictions: Sequence[str], references: Sequence[Sequence[str]], split: Callable[[str], list[str]]
     ) -> None:
         lengths = []
 
@@ -119,9 +116,7 @@ def ratio(numerator: Floats, denominator: Floats | Ints) -> Floats:
     return np.divide(numerator, denominator, out=np.zeros(np.shape(numerator)), where=denominator != 0)
 
 
-def _orders(
-    tokens: Ints, vocabulary: int, lengths: Ints, item: Ints, is_prediction: Bools
-) -> Iterator[Grams]:
+def _orders(tokens: Ints, vocabulary: int, lengths: Ints, item: Ints, is_prediction: Bools) -> Iterator[Grams]:
     text_at = np.repeat(np.arange(len(lengths)), lengths)
     remaining = np.cumsum(lengths)[text_at] - np.arange(len(tokens))
     key, position = tokens, np.arange(len(tokens))
@@ -132,12 +127,7 @@ def _orders(
         gram = np.cumsum(new_gram) - 1
         entries = np.flatnonzero(new_gram | _changes(text))
         yield _match(
-            gram[entries],
-            text[entries],
-            np.diff(entries, append=len(key)),
-            position[new_gram],
-            item,
-            is_prediction,
+            gram[entries], text[entries], np.diff(entries, append=len(key)), position[new_gram], item, is_prediction
         )
         # An (n+1)-gram is an n-gram and the next word of the same text.
         longer = remaining[position] > order

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.metadata import version
 from statistics import fmean
 from types import SimpleNamespace
 
@@ -35,6 +34,8 @@ class Verification:
 
 
 def verify(measured: Measurement) -> Verification:
+    from importlib.metadata import version
+
     metric = measured.metric
     ours = (metric.name, metric.variant, measured.value)
     found = _ORIGINALS.get((metric.family.split("-")[0], metric.variant.split("-")[0]))
@@ -78,8 +79,7 @@ def _coco_rouge(measured: Measurement) -> float:
 
     references, predictions = _coco_input(measured)
     return fmean(
-        Rouge().calc_score(texts, references[i]) if texts[0].strip() else 0
-        for i, texts in predictions.items()
+        Rouge().calc_score(texts, references[i]) if texts[0].strip() else 0 for i, texts in predictions.items()
     )
 
 
@@ -107,9 +107,7 @@ def _google_rouge(measured: Measurement) -> float:
     from rouge_score.rouge_scorer import RougeScorer
 
     job, kind = measured.job, "rouge" + measured.metric.name[-1].upper()
-    scorer = RougeScorer(
-        [kind], tokenizer=None if job.tokeniser is ASCII else SimpleNamespace(tokenize=job.split)
-    )
+    scorer = RougeScorer([kind], tokenizer=None if job.tokeniser is ASCII else SimpleNamespace(tokenize=job.split))
     return fmean(scorer.score_multi(references, text)[kind].fmeasure for text, references in _pairs(measured))
 
 
@@ -140,9 +138,7 @@ def _nltk_meteor(measured: Measurement) -> float:
     from nltk.translate.meteor_score import meteor_score
 
     split, wordnet = measured.job.split, load_wordnet()
-    return fmean(
-        meteor_score(list(map(split, r)), split(text), wordnet=wordnet) for text, r in _pairs(measured)
-    )
+    return fmean(meteor_score(list(map(split, r)), split(text), wordnet=wordnet) for text, r in _pairs(measured))
 
 
 _ORIGINALS: dict[tuple[str, str], tuple[str, Callable[[Measurement], float]]] = {

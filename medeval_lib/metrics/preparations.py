@@ -42,21 +42,15 @@ def with_headings(run: Run) -> Prepared:
         return as_stored(run)
     pairs = list(zip(run.sections["findings"], run.sections["impression"], strict=True))
     counted = np.array([bool((findings + impression).strip()) for findings, impression in pairs])
-    warning = (
-        f"MedEvalKit leaves out {count(int((~counted).sum()), 'study', 'studies')} with both sections blank."
-    )
+    warning = f"MedEvalKit leaves out {count(int((~counted).sum()), 'study', 'studies')} with both sections blank."
     references = tuple((f"Findings: {findings} Impression: {impression}.",) for findings, impression in pairs)
-    return Prepared(
-        run.replies, references, Remarks({"headings": "yes"}, () if counted.all() else (warning,)), counted
-    )
+    return Prepared(run.replies, references, Remarks({"headings": "yes"}, () if counted.all() else (warning,)), counted)
 
 
 def _medevalkit(run: Run) -> Prepared:
     texts = each(with_headings(run), str.lower)
     tagged = sum(visible(reply).strip() != reply.strip() for reply in run.replies)
-    warning = (
-        f"MedEvalKit scores reasoning, tags and stop tokens as report text, in {count(tagged, 'prediction')}."
-    )
+    warning = f"MedEvalKit scores reasoning, tags and stop tokens as report text, in {count(tagged, 'prediction')}."
     return replace(texts, remarks=texts.remarks + Remarks(warnings=(warning,) if tagged else ()))
 
 
@@ -66,9 +60,7 @@ def _medevalkit_cider(run: Run) -> Prepared:
         texts, remarks = _ptb(texts), Remarks()
     except NotComputed:
         texts = each(texts, lambda text: " ".join(words(text)))
-        remarks = Remarks(
-            {"ptb": "replaced-by-words"}, (), ("our tokeniser stands in for PTB, which needs Java",)
-        )
+        remarks = Remarks({"ptb": "replaced-by-words"}, (), ("our tokeniser stands in for PTB, which needs Java",))
     written = np.array([prediction is None or bool(prediction.strip()) for prediction in run.predictions])
     if not written.all():
         left_out = count(int((~written).sum()), "empty prediction")

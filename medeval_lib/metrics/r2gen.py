@@ -26,9 +26,7 @@ def clean(report: str) -> list[str]:
         for number in range(2, 6):
             report = report.replace(numbered.format(number), ". ")
     pieces = report.strip().lower().split(". ")
-    return [
-        word for piece in pieces for word in (*piece.translate(_QUOTES).translate(_PUNCTUATION).split(), ".")
-    ]
+    return [word for piece in pieces for word in (*piece.translate(_QUOTES).translate(_PUNCTUATION).split(), ".")]
 
 
 def prepare(run: Run) -> Prepared:

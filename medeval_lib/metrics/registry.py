@@ -69,15 +69,7 @@ def suitable(run: Run, protocol: Protocol) -> list[str]:
     stored = ["accuracy:stored"] if run.stored else []
     if all(answers.options_of(run)):
         return ["accuracy", *stored]
-    return [
-        "accuracy",
-        "accuracy-closed",
-        "accuracy-open",
-        "token-f1",
-        "token-recall",
-        "recall-open",
-        *stored,
-    ]
+    return ["accuracy", "accuracy-closed", "accuracy-open", "token-f1", "token-recall", "recall-open", *stored]
 
 
 def describe() -> list[dict[str, Any]]:
@@ -93,8 +85,7 @@ def describe() -> list[dict[str, Any]]:
             "protocols": [
                 name
                 for name, protocol in PROTOCOLS.items()
-                if metric.family in protocol.recipes
-                and protocol.recipes[metric.family].variant == metric.variant
+                if metric.family in protocol.recipes and protocol.recipes[metric.family].variant == metric.variant
             ],
         }
         for metric in _ALL

@@ -15,21 +15,15 @@ _ANSWER_OPEN = re.compile(r"<answer>|<\|begin_of_box\|>", re.IGNORECASE)
 _ANSWER_CLOSE = re.compile(r"</answer>?|<\|end_of_box\|>", re.IGNORECASE)
 _LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\s*\{([^{}]*)\}")
 # The asterisk of T2* belongs to the word.
-_MARKUP = re.compile(
-    r"\*{2,}|(?<![Tt]2)\*|`|__|(?<!\w)_|_(?!\w)|\$|\\[()\[\]]|^[ \t]*(?:#+|>|-)[ \t]+", re.MULTILINE
-)
+_MARKUP = re.compile(r"\*{2,}|(?<![Tt]2)\*|`|__|(?<!\w)_|_(?!\w)|\$|\\[()\[\]]|^[ \t]*(?:#+|>|-)[ \t]+", re.MULTILINE)
 _LABEL = r"answer|(?:correct|best|final) (?:option|choice)|đáp án|câu trả lời|trả lời|الإجابة|الاجابة|الجواب"
 _CUE = re.compile(
     rf"""(?:\b(?:{_LABEL})(?:\ (?:đúng|الصحيحة|الصحيح|النهائية|to\ (?:the|this|your)\ question))?|答案|回答)[ \t]*
     (?:(?P<verb>(?:is|would\ be|should\ be|là|هي|هو)\b|是(?![的否。.]|\s*$)|为)[ \t]*:?|:|(?<=final\ answer)$)""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
-_NOT_AN_ANSWER = re.compile(
-    r"\s*(?:not (?!seen|visible)|based|supported|derived|correct\b|because)", re.IGNORECASE
-)
-_HEDGE_BEFORE_CUE = re.compile(
-    r"\b(?:if|whether|unless|not|cannot|\w+n't|incorrect|wrong)\b[^.,;:\n]*$", re.IGNORECASE
-)
+_NOT_AN_ANSWER = re.compile(r"\s*(?:not (?!seen|visible)|based|supported|derived|correct\b|because)", re.IGNORECASE)
+_HEDGE_BEFORE_CUE = re.compile(r"\b(?:if|whether|unless|not|cannot|\w+n't|incorrect|wrong)\b[^.,;:\n]*$", re.IGNORECASE)
 _ADVERBS = re.compile(
     r"^\s*(?:(?:clearly|most likely|likely|probably|therefore|thus|definitely)\b[ ,:]*)+", re.IGNORECASE
 )
@@ -99,7 +93,7 @@ def answer_key(text: str) -> str:
     Signs and decimal points stay, and so do the A of `vitamin A` and the word `none`.
     """
     parts = [_DIGITS.get(part, part) for part in _KEY_PART.findall(fold(text))]
-    if len(parts) > 1 and parts[0] in ("a", "an") and parts[1] not in ("and", "or"):
+    if len(parts) > 1 and re.match(r"\W*an? (?!and |or )", fold(text)):
         parts = parts[1:]
     key = " ".join(part for part in parts if part != "the")
     return re.sub(r"(?<!\d) | (?![\d.])", "", key)

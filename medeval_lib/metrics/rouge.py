@@ -16,9 +16,7 @@ _COCO_BETA = 1.2
 _SET_EPSILON = 1e-8
 
 
-def best_f1(
-    corpus: Corpus, shared: Floats, predicted: Floats, referenced: Floats, epsilon: float = 0
-) -> Floats:
+def best_f1(corpus: Corpus, shared: Floats, predicted: Floats, referenced: Floats, epsilon: float = 0) -> Floats:
     """Each item's F1 against its best reference."""
     precision, recall = ratio(shared, predicted), ratio(shared, referenced)
     return corpus.over_references(np.maximum, ratio(2 * precision * recall, precision + recall + epsilon))
@@ -31,19 +29,28 @@ def _statistics(job: Job, values: Floats, *warnings: str) -> Statistics:
 
 
 def _coco(job: Job) -> Statistics:
-    corpus = job.corpus
+    if job.tokeniser is not SPACES:
+        return _statistics(job, _coco_f(job.corpus))
+    # Evenly spaced text has the same words either way, so reuse BLEU's tokens and redo only the rest.
+    values = _coco_f(replace(job, tokeniser=WHITESPACE).corpus)
+    predictions, references = job.texts.predictions, job.texts.references
+    spaced = (f" {text} {' '.join(texts)} " for text, texts in zip(predictions, references, strict=True))
+    uneven = [index for index, text in enumerate(spaced) if "  " in text or not text.isprintable()]
+    altered = 0
+    if uneven:
+        exact = _coco_f(Corpus([predictions[i] for i in uneven], [references[i] for i in uneven], SPACES.split))
+        altered = int((exact != values[uneven]).sum())
+        values[uneven] = exact
+    warning = f"COCO's ROUGE-L cuts at single spaces, so line breaks or extra spaces alter {count(altered, 'item')}."
+    return _statistics(job, values, *([warning] if altered else []))
+
+
+def _coco_f(corpus: Corpus) -> Floats:
     precision, recall = (
         corpus.over_references(np.maximum, ratio(corpus.lcs, corpus.lengths[side]))
         for side in (corpus.facing, corpus.references)
     )
-    values = ratio((1 + _COCO_BETA**2) * precision * recall, recall + _COCO_BETA**2 * precision)
-    uneven = 0
-    if job.tokeniser is SPACES and not job.single_spaced:
-        uneven = sum(text != " ".join(text.split()) for text in job.texts.flat())
-    warning = (
-        f"COCO's ROUGE-L cuts at single spaces: line breaks or extra spaces alter {count(uneven, 'text')}."
-    )
-    return _statistics(job, values, *([warning] if uneven else []))
+    return ratio((1 + _COCO_BETA**2) * precision * recall, recall + _COCO_BETA**2 * precision)
 
 
 def _google(job: Job, order: int | None) -> Statistics:
@@ -95,9 +102,7 @@ def _set_l(job: Job) -> Statistics:
     return _statistics(job, np.array(values))
 
 
-def _union_f1(
-    predicted: list[tuple[list[str], set[str]]], referenced: list[tuple[list[str], set[str]]]
-) -> float:
+def _union_f1(predicted: list[tuple[list[str], set[str]]], referenced: list[tuple[list[str], set[str]]]) -> float:
     """F1 of the words found in the LCS of any reference sentence with any predicted sentence."""
     found: set[str] = set()
     undecided = []
@@ -157,7 +162,5 @@ METRICS = [
     ),
     Metric("rouge-l", "google", "rouge-l", _GOOGLE, partial(_google, order=None), tokeniser=ASCII),
     Metric("rouge-l", "set", "rouge-l", _SET, _set_l),
-    Metric(
-        "rouge-l", "coco", "rouge-l", "mean F with beta 1.2, as in pycocoevalcap", _coco, tokeniser=SPACES
-    ),
+    Metric("rouge-l", "coco", "rouge-l", "mean F with beta 1.2, as in pycocoevalcap", _coco, tokeniser=SPACES),
 ]

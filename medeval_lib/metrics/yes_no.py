@@ -24,23 +24,16 @@ _CLAUSE_END = re.compile(r"[.,;:!?\n()\[\]/。，；：！？、،؛؟—–]| -
 _NEW_CLAUSE = frozenset(words("it there the this that these they i he she we its because"))
 
 _DENIALS = sorted(
-    _phrases(
-        "no, there is no, there are no, 没有, 无, 未见, 不存在, 不包含, لا يوجد, لا توجد, không có, không thấy"
-    ),
+    _phrases("no, there is no, there are no, 没有, 无, 未见, 不存在, 不包含, لا يوجد, لا توجد, không có, không thấy"),
     key=len,
     reverse=True,
 )
 _AFFIRMATIONS = _phrases("there is, there are")
-_FILLER = frozenset(
-    words("a an any the of evidence sign signs obvious visible apparent definite clear 发现明显")
-)
-_PHRASE_END = frozenset(words("in on at within is are was seen present noted identified detected"))
-_NOT_A_FINDING = frozenset(
-    words("idea way doubt comment answer image images information one opinion response 法")
-)
-_TWISTS = frozenset(
-    words("not no without absent absence free lack missing out excluded but however although if")
-)
+_FILLER = frozenset(words("a an any the of evidence sign signs obvious visible apparent definite clear 发现明显"))
+_LINKS = frozenset(words("in on at within is are was seen present noted identified detected"))
+_IMAGE = frozenset(words("this provided image picture scan chest x ray radiograph ct mri"))
+_NOT_A_FINDING = frozenset(words("idea way doubt comment answer image images information one opinion response 法"))
+_TWISTS = frozenset(words("not no without absent absence free lack missing out excluded but however although if"))
 
 
 def as_polarity(text: str, question: str = "") -> bool | None:
@@ -60,14 +53,12 @@ def read_yes_no(answer: str, question: str) -> bool | None:
     clauses = [clause for clause in _CLAUSE_END.split(answer) if clause.strip()]
     said = {as_polarity(clause, question) for clause in clauses} - {None}
     opening = words(clauses[0]) if clauses else []
-    if opening[:1] == ["yes"] or (opening[:1] == ["no"] and not _NEW_CLAUSE.isdisjoint(opening[1:2])):
-        said.add(opening[0] == "yes")
-    elif opening[:1] in (["نعم"], ["vâng"]) or opening[:2] == ["是", "的"]:
-        said.add(True)
-    if re.search(
-        r"\b(?:yes\W+(?:or|and)\W+no|no\W+(?:or|and)\W+yes)\b(?! \w+ing)", " ".join(clauses[:1]).lower()
-    ):
+    if {"yes", "no"} <= set(opening) <= {"yes", "no", "or", "and"} or opening[:3] == ["yes", "or", "no"]:
         return None
+    if opening[:1] in (["yes"], ["نعم"], ["vâng"]) or opening[:2] == ["是", "的"]:
+        said.add(True)
+    elif opening[:1] == ["no"] and not _NEW_CLAUSE.isdisjoint(opening[1:2]):
+        said.add(False)
     if said:
         return said.pop() if len(said) == 1 else None
     return _restated(first_sentence(answer), question)
@@ -75,26 +66,27 @@ def read_yes_no(answer: str, question: str) -> bool | None:
 
 def _restated(sentence: str, question: str) -> bool | None:
     """`There is no effusion` answers `Is there an effusion?`, but says nothing about `Is the lung normal?`."""
-    said, asked = words(sentence), {word.removesuffix("s") for word in words(question)}
+    said, asked = words(sentence), _stems(words(question))
     start = said.index("there") if "there" in said else 0
     denial = next((phrase for phrase in _DENIALS if tuple(said[start : start + len(phrase)]) == phrase), None)
     if denial is None and (not question or tuple(said[start : start + 2]) not in _AFFIRMATIONS):
         return None
     rest = said[start + (len(denial) if denial else 2) :]
-    if not _TWISTS.isdisjoint([*said[:start], *rest, *words(question)]) or {"whether", "that"} & {
-        *said[:start]
-    }:
+    if not _TWISTS.isdisjoint([*said[:start], *rest, *words(question)]) or {"whether", "that"} & {*said[:start]}:
         return None
-    end = next((index for index, word in enumerate(rest) if word in _PHRASE_END), len(rest))
-    finding = [word for word in rest[:end] if word not in _FILLER]
+    finding = [word for word in rest if word not in _FILLER | _LINKS]
     if not finding or finding[0] in _NOT_A_FINDING:
         return None
     if not question:
         return False if start == 0 else None
-    if not {word.removesuffix("s") for word in finding} <= asked:
+    # Every detail must come from the question: the right side is no answer about the left.
+    idle = _stems([*_FILLER, *_LINKS, *_IMAGE])
+    if not _stems(rest) - idle <= asked:
         return None
     if denial:
         return False
-    # Saying yes needs all that was asked: a nodule on the right is no answer about the left.
-    covered = {word.removesuffix("s") for word in (*said, *_FILLER, *_PHRASE_END, "this", "image")}
-    return True if asked <= covered else None
+    return True if asked <= _stems(said) | idle else None
+
+
+def _stems(found: list[str]) -> set[str]:
+    return {word.removesuffix("s") for word in found}

@@ -129,9 +129,7 @@ class Paper:
     def find(self, model: str, dataset: str, metric: str) -> Cell | None:
         """The first printed cell for a model, under any spelling of its name."""
         key = self.model_key(model)
-        return next(
-            (c for c in self.cells if c.column == (dataset, metric) and self.model_key(c.model) == key), None
-        )
+        return next((c for c in self.cells if c.column == (dataset, metric) and self.model_key(c.model) == key), None)
 
     def to_frame(self) -> "pd.DataFrame":
         """The printed cells, one to a row."""

@@ -25,9 +25,7 @@ def cluster_sums(rows: Floats, clusters: Ints) -> Floats:
     return np.column_stack([np.bincount(clusters, column) for column in rows.T])
 
 
-def resampled_values(
-    measured: Sequence[Measurement], clusters: Ints, resamples: int, seed: int
-) -> list[Floats]:
+def resampled_values(measured: Sequence[Measurement], clusters: Ints, resamples: int, seed: int) -> list[Floats]:
     """Each measurement's value on the same resamples; NaN where a resample has no item that it counts."""
     sums = cluster_sums(np.hstack([m.rows for m in measured]), clusters)
     size = len(sums)
@@ -40,8 +38,7 @@ def resampled_values(
     parts = np.split(np.vstack(totals), np.cumsum([m.rows.shape[1] for m in measured])[:-1], axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         return [
-            np.where(part.any(axis=1), m.metric.reduce(part), np.nan)
-            for m, part in zip(measured, parts, strict=True)
+            np.where(part.any(axis=1), m.metric.reduce(part), np.nan) for m, part in zip(measured, parts, strict=True)
         ]
 
 
@@ -53,9 +50,7 @@ def percentile_interval(values: Floats) -> Interval | None:
     return float(low), float(high)
 
 
-def intervals(
-    measured: Sequence[Measurement], clusters: Ints, resamples: int, seed: int
-) -> list[Interval | None]:
+def intervals(measured: Sequence[Measurement], clusters: Ints, resamples: int, seed: int) -> list[Interval | None]:
     """A 95% interval for each measurement, or None where it rests on a single cluster."""
     if not resamples or not measured:
         return [None] * len(measured)

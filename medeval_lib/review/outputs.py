@@ -53,24 +53,21 @@ def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
         raise unknown("value of `data`", data, _DATA_CHOICES)
     if data == "sample":
         return Outputs(_sample(paper), ("The invented sample was asked for.",))
+    names = [name for public in paper.outputs for name in (public.file, public.references) if name]
+    names += [dataset.gold for dataset in paper.datasets.values() if dataset.gold]
+    paths = dict(zip(names, catalogue.fetch_each(names), strict=True))
+    if data == "real" and (error := next((p for p in paths.values() if not isinstance(p, Path)), None)):
+        raise error
     found, lacking = [], []
-    offline = False
     for public in paper.outputs:
-        files = [name for name in (public.file, public.references) if name]
-        if offline and not all(map(catalogue.locate, files)):
-            lacking.append(public.file)
-            continue
-        try:
-            run = read(*map(catalogue.fetch, files))
-        except catalogue.Unavailable as error:
-            if data == "real":
-                raise
-            offline |= isinstance(error, catalogue.Offline)
+        wanted = [paths[name] for name in (public.file, public.references) if name]
+        files = [path for path in wanted if isinstance(path, Path)]
+        if files != wanted:
             lacking.append(public.file)
             continue
         dataset, entry = paper.datasets[public.dataset], catalogue.entries()[public.file]
+        run = _with_images(dataset, read(*files))
         mismatch = public.other_split or _mismatch(dataset, run)
-        run = _with_images(dataset, run, download=not offline)
         credit = f"{entry.credit} ({entry.licence})"
         found.append(Output(public.model, dataset, run, "public", entry.url, mismatch, credit))
     remedy = "With a connection, run `medeval data fetch`, then run this again."
@@ -97,7 +94,7 @@ def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
                     f"{other.source} and {file.path} both hold {file.model} on {dataset.name}. "
                     "Keep one, or rename a model's folder."
                 )
-            run = _with_images(dataset, run, download=False)
+            run = _with_images(dataset, run)
             output = Output(file.model, dataset, run, "user", str(file.path), _mismatch(dataset, run))
             found[paper.model_key(file.model), dataset.name] = output
     known = list(dict.fromkeys((dataset.folders or [dataset.name])[0] for dataset in paper.datasets.values()))
@@ -141,9 +138,7 @@ def _read_result(paper: Paper, file: folders.ResultFile) -> Iterator[tuple[Datas
 
 def fingerprint(run: Run) -> str:
     """A hash of the questions, or else of the references, in any order, case and punctuation."""
-    texts = (
-        run.questions if all(run.questions) and not run.sections else [texts[0] for texts in run.references]
-    )
+    texts = run.questions if all(run.questions) and not run.sections else [texts[0] for texts in run.references]
     return hashlib.sha256("\n".join(sorted(map(name_key, texts))).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -162,31 +157,17 @@ def _mismatch(dataset: Dataset, run: Run) -> str:
 def gold_items(dataset: Dataset, *, test: bool) -> Run:
     """The test items of a dataset's catalogued gold file, or all the others."""
     gold = read_split(catalogue.fetch(dataset.gold))
-    tested = (
-        all(gold.tags[tag][i] in values for tag, values in dataset.test_rows.items())
-        for i in range(len(gold))
-    )
+    tested = (all(gold.tags[tag][i] in values for tag, values in dataset.test_rows.items()) for i in range(len(gold)))
     return gold.take([index for index, flag in enumerate(tested) if flag == test])
 
 
-def _with_images(dataset: Dataset, run: Run, *, download: bool) -> Run:
+def _with_images(dataset: Dataset, run: Run) -> Run:
     """Result files rarely name their images, but the gold file does."""
-    if (
-        run.clusters
-        or not dataset.gold
-        or _mismatch(dataset, run)
-        or not (download or catalogue.locate(dataset.gold))
-    ):
+    if run.clusters or not dataset.gold or _mismatch(dataset, run) or not catalogue.locate(dataset.gold):
         return run
-    try:
-        gold = gold_items(dataset, test=True)
-    except catalogue.Unavailable:
-        return run
+    gold = gold_items(dataset, test=True)
     ours, theirs = (
-        [
-            (name_key(question), name_key(texts[0]))
-            for question, texts in zip(r.questions, r.references, strict=True)
-        ]
+        [(name_key(question), name_key(texts[0])) for question, texts in zip(r.questions, r.references, strict=True)]
         for r in (run, gold)
     )
     clusters = gold.clusters

@@ -24,7 +24,7 @@ class Rescored:
 
     @property
     def stored(self) -> Score | None:
-        return self.protocol["accuracy:stored"] if "accuracy:stored" in self.protocol else None
+        return self.protocol.get("accuracy:stored")
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class Rescoring:
         return Rescoring(self.paper, self.results + other.results, self.notices + other.notices)
 
     def on(self, task: str) -> list[Rescored]:
-        """The results for one kind of task, in the paper's order of datasets."""
-        order = list(self.paper.datasets)
+        """The results for one kind of task. Datasets keep the order in which they first came."""
+        order = [result.output.dataset.name for result in self]
         chosen = (result for result in self if result.output.dataset.task == task)
         return sorted(chosen, key=lambda result: order.index(result.output.dataset.name))
 
@@ -68,9 +68,7 @@ def rescore(
         names = [name for label in labels if (name := paper.metrics[label].name)]
         stored = ["accuracy:stored"] if output.run.stored and "accuracy" in names else []
         files = {name: path for name, path in weights.items() if name in names}
-        theirs = score(
-            output.run, names + stored, paper.protocol, weights=files, resamples=resamples, seed=seed
-        )
+        theirs = score(output.run, names + stored, paper.protocol, weights=files, resamples=resamples, seed=seed)
         ours = score(output.run, names, resamples=resamples, seed=seed)
         judged = bool(stored) and (_shows_a_judge(theirs) if judge == "auto" else judge == "on")
         results.append(Rescored(output, theirs, ours, judged))

@@ -58,12 +58,14 @@ class Scores:
         return len(self.scores)
 
     def __contains__(self, name: str) -> bool:
-        return any(name in (score.metric, score.name) for score in self.scores)
+        return self.get(name) is not None
+
+    def get(self, name: str) -> Score | None:
+        return next((score for score in self.scores if name in (score.metric, score.name)), None)
 
     def __getitem__(self, name: str) -> Score:
-        for score in self.scores:
-            if name in (score.metric, score.name):
-                return score
+        if score := self.get(name):
+            return score
         if reason := self.not_computed.get(name.partition(":")[0]):
             raise InputError(f"{name} was not computed. {reason}")
         raise unknown("score", name, [score.name for score in self.scores])
@@ -78,9 +80,7 @@ class Scores:
             "distinct": run.distinct,
             "protocol": self.protocol,
             "scores": [score.to_dict() for score in self.scores],
-            "not_computed": [
-                {"metric": name, "reason": reason} for name, reason in self.not_computed.items()
-            ],
+            "not_computed": [{"metric": name, "reason": reason} for name, reason in self.not_computed.items()],
             "groups": [
                 {"field": self.by, "group": group, "scores": [score.to_dict() for score in scores]}
                 for group, scores in self.groups.items()
@@ -110,13 +110,8 @@ class Scores:
         columns: dict[str, Any] = {"id": run.ids}
         if any(run.questions):
             columns["question"] = run.questions
-        columns |= {
-            "reference": [" | ".join(texts) for texts in run.references],
-            "prediction": run.predictions,
-        }
-        answers = next(
-            (m.answers for m in self._measured if m.answers and m.metric.variant != "stored"), None
-        )
+        columns |= {"reference": [" | ".join(texts) for texts in run.references], "prediction": run.predictions}
+        answers = next((m.answers for m in self._measured if m.answers and m.metric.variant != "stored"), None)
         if answers:
             columns["kind"] = [answer.kind for answer in answers]
             columns["extracted"] = [answer.extracted for answer in answers]
@@ -171,9 +166,15 @@ class Scores:
     def notes(self) -> list[str]:
         return [f"{name}: not computed. {reason}" for name, reason in self.not_computed.items()]
 
+    def lines(self) -> list[str]:
+        """What `medeval score` prints."""
+        lines = [self.heading(), "", *aligned(self.table()), *self.notes()]
+        if self.scores:
+            lines += ["", "Signatures:", *(f"  {score.signature}" for score in self.scores)]
+        return lines + (["", *aligned(self.verification_table())] if self.verification else [])
+
     def __repr__(self) -> str:
-        verified = aligned(self.verification_table()) if self.verification else []
-        return "\n".join([self.heading(), *aligned(self.table()), *verified, *self.notes(), *self.warnings])
+        return "\n".join([*self.lines(), *(f"warning: {warning}" for warning in self.warnings)])
 
     def _repr_html_(self) -> str:
         verified = html_table("", self.verification_table(), ()) if self.verification else ""

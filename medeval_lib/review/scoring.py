@@ -67,9 +67,7 @@ def score(
 
     warnings = [*run_warnings(run), *metric_warnings(measured)]
     if resamples and run.clusters and clusters.max() + 1 < _FEW_CLUSTERS:
-        warnings.append(
-            f"The intervals rest on only {count(int(clusters.max()) + 1, 'cluster')}, too few to trust."
-        )
+        warnings.append(f"The intervals rest on only {count(int(clusters.max()) + 1, 'cluster')}, too few to trust.")
     if weights and not any(m.metric.variant == "plain" for m in measured):
         warnings.append("The document-frequency file was not used: only cider:plain takes one.")
     return Scores(
@@ -158,11 +156,7 @@ def _unparsed(measured: Measurement) -> int | None:
 def _groups(run: Run, by: str) -> dict[str, np.typing.NDArray[np.bool_]]:
     name = by if by in run.tags else next((tag for tag in run.tags if tag.lower() == by.lower()), None)
     if name is None:
-        raise (
-            unknown("field", by, run.tags)
-            if run.tags
-            else InputError(f"The run has no column {by!r} to group by.")
-        )
+        raise (unknown("field", by, run.tags) if run.tags else InputError(f"The run has no column {by!r} to group by."))
     values = [value.strip() or "(blank)" for value in run.tags[name]]
     groups = sorted(set(values))
     if len(groups) > _MAX_GROUPS:

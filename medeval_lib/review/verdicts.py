@@ -54,9 +54,7 @@ def _verdict(paper: Paper, cell: Cell, result: Rescored | None) -> Verdict:
         return Verdict(cell, missing="; ".join(missing), has_run=result is not None)
     if metric.name not in result.protocol:
         return Verdict(cell, missing=result.protocol.not_computed[metric.name], has_run=True)
-    score = (
-        result.stored if dataset.judged and result.judged and result.stored else result.protocol[metric.name]
-    )
+    score = result.stored if dataset.judged and result.judged and result.stored else result.protocol[metric.name]
     if score.unparsed and score is result.stored:
         missing.append(f"a stored verdict for {score.unparsed:,} of the items")
     if score.approximate:
@@ -67,15 +65,9 @@ def _verdict(paper: Paper, cell: Cell, result: Rescored | None) -> Verdict:
 
 
 def _average(cell: Cell, found: dict[Cell, Verdict]) -> Verdict:
-    row = [
-        verdict for other, verdict in found.items() if (other.table, other.model) == (cell.table, cell.model)
-    ]
-    values = [
-        verdict.value for verdict in row if verdict.value is not None and verdict.verdict != NOT_CHECKED
-    ]
+    row = [verdict for other, verdict in found.items() if (other.table, other.model) == (cell.table, cell.model)]
+    values = [verdict.value for verdict in row if verdict.value is not None and verdict.verdict != NOT_CHECKED]
     if len(values) < len(row):
-        return Verdict(
-            cell, missing="a checked value in each averaged column", has_run=all(v.has_run for v in row)
-        )
+        return Verdict(cell, missing="a checked value in each averaged column", has_run=all(v.has_run for v in row))
     verdict = MATCHES if rounds_to(fmean(values), cell.printed) else DIFFERS
     return Verdict(cell, verdict, value=fmean(values), signature=f"mean-of-{len(row)}-columns", has_run=True)

@@ -7,7 +7,7 @@ import os
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -50,9 +50,7 @@ def select(names: Sequence[str]) -> list[Entry]:
     """The files of these names, or in folders of these names. No name selects all."""
     chosen = {} if names else entries()
     for name in names:
-        found = {
-            key: entry for key, entry in entries().items() if f"{key}/".startswith(f"{name.rstrip('/')}/")
-        }
+        found = {key: entry for key, entry in entries().items() if f"{key}/".startswith(f"{name.rstrip('/')}/")}
         if not found:
             raise unknown("file or folder", name, dict.fromkeys(key.split("/")[0] for key in entries()))
         chosen |= found
@@ -70,11 +68,7 @@ def listing(chosen: Sequence[Entry]) -> list[str]:
         here = sum(locate(entry.name) is not None for entry in files)
         state = "here" if here == len(files) else f"{here} here" if here else "not downloaded"
         size = max(1, round(sum(entry.size for entry in files) / 1000))
-        lines += [
-            f"{name}  [{size:,} kB, {state}]",
-            f"    {content}",
-            f"    Credit: {credit}. Licence: {licence}.",
-        ]
+        lines += [f"{name}  [{size:,} kB, {state}]", f"    {content}", f"    Credit: {credit}. Licence: {licence}."]
     return lines
 
 
@@ -113,6 +107,17 @@ def fetch(name: str) -> Path:
     return path
 
 
+def fetch_each(names: Iterable[str]) -> Iterator[Path | Unavailable]:
+    """Each file's path, or why it cannot be had. Once the host has failed to answer, it is not asked again."""
+    offline = None
+    for name in names:
+        try:
+            yield offline if offline and not locate(name) else fetch(name)
+        except Unavailable as error:
+            offline = error if isinstance(error, Offline) else offline
+            yield error
+
+
 def _download(entry: Entry) -> Path:
     import pooch
     import requests
@@ -130,9 +135,7 @@ def _download(entry: Entry) -> Path:
     downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=(PATIENCE_S, 2 * PATIENCE_S))
     pooch.get_logger().setLevel("WARNING")
     try:
-        return Path(
-            pooch.retrieve(url, f"sha256:{entry.sha256}", target.name, target.parent, downloader=downloader)
-        )
+        return Path(pooch.retrieve(url, f"sha256:{entry.sha256}", target.name, target.parent, downloader=downloader))
     except requests.RequestException as error:
         cause = f"HTTP {error.response.status_code}" if error.response is not None else type(error).__name__
         raise Unavailable(f"{entry.name} could not be downloaded from {host} ({cause}). {remedy}") from None
@@ -142,9 +145,7 @@ def _download(entry: Entry) -> Path:
             "The file has changed there, or a proxy or login page answered in its place."
         ) from None
     except OSError as error:
-        raise InputError(
-            f"Cannot write to {target.parent} ({error}). Set MEDEVAL_CACHE to another folder."
-        ) from None
+        raise InputError(f"Cannot write to {target.parent} ({error}). Set MEDEVAL_CACHE to another folder.") from None
 
 
 def _answers(url: str) -> bool:

@@ -39,6 +39,8 @@ def _records(path: Path, value: Any) -> list[dict[str, Any]]:
     lists = {key: entry for key, entry in value.items() if isinstance(entry, list)}
     if lists and all(key.lower() in names.SPLITS for key in lists):
         return [{**_record(entry), "split": key} for key, entries in lists.items() for entry in entries]
+    if "columns" in lists and "data" in lists and all(isinstance(row, list) for row in lists["data"]):
+        return [dict(zip(map(str, lists["columns"]), row, strict=False)) for row in lists["data"]]
     named = [key for key in value if names.is_known(key)]
     if named and all(key in lists for key in named) and not any(_has_objects(lists[key]) for key in named):
         if len({len(lists[key]) for key in named}) > 1:
@@ -48,8 +50,6 @@ def _records(path: Path, value: Any) -> list[dict[str, Any]]:
         return [dict(zip(even, row, strict=True)) for row in zip(*even.values(), strict=True)]
     if len(named) > 1 and all(isinstance(entry, dict) for entry in value.values()):  # pandas' default JSON
         return [{key: cells.get(row) for key, cells in value.items()} for row in value[named[0]]]
-    if isinstance(value.get("columns"), list) and isinstance(value.get("data"), list):
-        return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
     wrapped = [key for key, entries in lists.items() if _has_objects(entries) and _is_wrapper(key, value)]
     if "annotations" in wrapped:  # COCO captions, where `images` is a second list
         return _records(path, value["annotations"])
@@ -70,16 +70,7 @@ def _has_objects(entries: list[Any]) -> bool:
 
 def _is_wrapper(key: str, document: dict[str, Any]) -> bool:
     """Whether `key` names a list of items, as in {"model": ..., "results": [...]}, and is not an id."""
-    usual = key.lower() in {
-        "annotations",
-        "data",
-        "results",
-        "items",
-        "samples",
-        "examples",
-        "records",
-        "rows",
-    }
+    usual = key.lower() in {"annotations", "data", "results", "items", "samples", "examples", "records", "rows"}
     return usual or names.is_known(key) or not all(isinstance(entry, list) for entry in document.values())
 
 
@@ -114,9 +105,7 @@ def _is_summary(last: dict[str, Any], first: dict[str, Any]) -> bool:
     return totals and not shared and any(map(names.is_known, first))
 
 
-def _flatten(
-    path: Path, record: dict[str, Any], prefix: str = "", depth: int = 0
-) -> Iterable[tuple[str, Any]]:
+def _flatten(path: Path, record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterable[tuple[str, Any]]:
     if depth > _MAX_DEPTH:
         raise InputError(f"{path}: an item is nested more than {_MAX_DEPTH} levels deep. Flatten it.")
     for key, value in record.items():

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from medeval_lib.errors import InputError, some, unknown
 from medeval_lib.runs import names
-from medeval_lib.runs.run import as_options, as_text
+from medeval_lib.runs.run import as_options, as_texts
 from medeval_lib.runs.table import Table
 
 Role = Literal["prediction", "reference"]
@@ -58,8 +58,7 @@ def _settle(table: Table, role: Role, found: list[str]) -> list[str]:
     if all(table.columns[column] == table.columns[found[0]] for column in found):
         return found[:1]
     raise InputError(
-        f"{table.path}: the {role} column is ambiguous: it could be {some(found, 6)}. "
-        f"Name it with --{role}-field."
+        f"{table.path}: the {role} column is ambiguous: it could be {some(found, 6)}. Name it with --{role}-field."
     )
 
 
@@ -78,21 +77,26 @@ def _holds_text(table: Table, column: str) -> bool:
 
 def texts(table: Table, column: str) -> list[str | None]:
     values = table.columns[column]
-    for index, value in enumerate(values):
+    for index, value in enumerate(values if is_nested(values) else ()):
         if isinstance(value, bytes) or (isinstance(value, list) and len(value) > 1):
             raise InputError(
                 f"{table.where(index)}: {column!r} holds {len(value)} values where one text is expected. "
                 "Keep one, or join tokens into a text."
             )
-    return list(map(as_text, values))
+    return as_texts(values)
+
+
+def is_nested(values: list[Any]) -> bool:
+    return not {list, bytes}.isdisjoint(map(type, values))
 
 
 def keys(table: Table, column: str) -> list[str]:
     """A column as ids. Spreadsheets write 7 as 7.0; a study's list of images counts as one id."""
-    cells = [
-        "+".join(map(str, v)) if isinstance(v, list) else as_text(v) or "" for v in table.columns[column]
-    ]
-    return [key[:-2] if key[-2:] == ".0" and key[:-2].isdigit() else key for key in map(str.strip, cells)]
+    values = table.columns[column]
+    if is_nested(values):
+        values = ["+".join(map(str, v)) if isinstance(v, list) else None if isinstance(v, bytes) else v for v in values]
+    cells = [(text or "").strip() for text in as_texts(values)]
+    return [key[:-2] if key[-2:] == ".0" and key[:-2].isdigit() else key for key in cells]
 
 
 def flags(table: Table, column: str) -> list[bool | None] | None:

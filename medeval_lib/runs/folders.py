@@ -28,9 +28,7 @@ def find_results(root: Path) -> list[ResultFile]:
     found = []
     for folder, subfolders, files in os.walk(root, followlinks=True):
         parts = Path(folder).relative_to(root).parts
-        subfolders[:] = sorted(
-            name for name in subfolders if not name.startswith(".") and len(parts) < _MAX_DEPTH
-        )
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and len(parts) < _MAX_DEPTH)
         for name in (name for name in _NAMES if name in files):
             *above, dataset = (*Path(os.path.abspath(root)).parts, *parts)  # noqa: PTH100  (links keep their names)
             # MedEvalKit's script can repeat the dataset's name: <model>/PATH_VQA/PATH_VQA.

@@ -106,9 +106,7 @@ def _decode(path: Path, data: bytes) -> tuple[str, tuple[str, ...]]:
         rest = data.decode("utf-8", errors="replace")
         damaged = len(re.findall(r"[^\x00-\x7f\ufffd]", rest)) > rest.count("\ufffd")
         if encoding != "utf-8-sig" or damaged or "\ufffd" in text or re.search(rb"[\x80-\xff]{4}", data):
-            raise InputError(
-                f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8."
-            ) from None
+            raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
         warnings = (f"{path} is not UTF-8 (see line {line}), so it was read as Windows-1252.",)
     if "\0\0\0" in text or text.count("\0") > len(text) // 100 + 1:
         raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8 JSON or CSV.")
@@ -125,7 +123,8 @@ def _json(path: Path, text: str) -> Document:
 
     decoder = json.JSONDecoder(object_pairs_hook=unique_keys, strict=False)
     space = re.compile(r"[\s\ufeff]*")
-    values, lines = [], []
+    values: list[Any] = []
+    lines = []
     line, start, end = 1, 0, 0
     # One value after another covers JSON, JSON Lines and indented objects written in a loop.
     while (gap := space.match(text, end)) and gap.end() < len(text):
@@ -158,10 +157,8 @@ def _delimited(path: Path, text: str, usual: str) -> list[Grid]:
     grids, failures = [], []
     for delimiter in delimiters:
         # Tab-separated files are often written with no quoting, so a quote there may be just text.
-        for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE)[: 2 if delimiter == usual == "\t" else 1]:
-            reader = csv.reader(
-                io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting, strict=True
-            )
+        for quote in ('"', None) if delimiter == usual == "\t" else ('"',):
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote, strict=True)
             rows, lines = [], [skipped + 1]
             try:
                 for row in reader:
@@ -183,7 +180,7 @@ def _workbook(path: Path, data: bytes) -> dict[str, Grid]:
     sheets = {}
     try:
         for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
-            sheet.reset_dimensions()  # type: ignore[attr-defined]  # some writers declare a wrong size
+            sheet.reset_dimensions()  # some writers declare a wrong size
             rows = [list(row) for row in sheet.iter_rows(values_only=True)]
             if any(cell is not None for row in rows for cell in row):
                 sheets[sheet.title] = Grid(rows, list(range(1, len(rows) + 1)))

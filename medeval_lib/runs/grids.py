@@ -62,11 +62,7 @@ def _find_header(grid: Grid, named: Collection[str]) -> tuple[int, int]:
 def _looks_like_header(grid: Grid) -> bool:
     """Unknown names: a first row of single words above a column of sentences or of numbers."""
     first, *rest = grid.rows[:50]
-    if (
-        not rest
-        or not _filled(first)
-        or not all(re.fullmatch(r"[^\W\d][\w-]*", str(c)) for c in _filled(first))
-    ):
+    if not rest or not _filled(first) or not all(re.fullmatch(r"[^\W\d][\w-]*", str(c)) for c in _filled(first)):
         return False
     columns = zip(*(row for row in rest if len(row) == len(first)), strict=True)
     return any(

@@ -36,10 +36,7 @@ def within(table: Table, id_field: str | None) -> Join:
 
 
 def between(predictions: Table, references: Table, id_field: str | None) -> Join:
-    ours, theirs = (
-        _id_columns(predictions, id_field, references),
-        _id_columns(references, id_field, predictions),
-    )
+    ours, theirs = (_id_columns(predictions, id_field, references), _id_columns(references, id_field, predictions))
     pairs = sorted(((a, b) for a in ours for b in theirs), key=lambda pair: _rank(predictions, *pair))
     for a, b in pairs:
         keys = fields.keys(predictions, a)
@@ -113,9 +110,7 @@ def _index(table: Table, column: str, rows: Sequence[int], *, repeats: bool = Fa
     for row in rows:
         key = keys[row]
         if not key:
-            raise InputError(
-                f"{table.where(row)}: the id under {column!r} is blank. Fill it in or delete the row."
-            )
+            raise InputError(f"{table.where(row)}: the id under {column!r} is blank. Fill it in or delete the row.")
         if key in index and not repeats:
             raise InputError(
                 f"{table.where(row)}: duplicate id {key!r} under {column!r}, first seen in {table.unit} "
@@ -158,9 +153,7 @@ def _by_id(predictions: Table, a: str, references: Table, b: str) -> Join:
 
 
 def _left_out(predictions: Table, keys: list[str]) -> tuple[str, ...]:
-    message = (
-        f"{predictions.path}: left out {count(len(keys), 'prediction')} with no reference: {some(keys)}."
-    )
+    message = f"{predictions.path}: left out {count(len(keys), 'prediction')} with no reference: {some(keys)}."
     return (message,) if keys else ()
 
 
@@ -221,9 +214,7 @@ def _without_blank_end(table: Table) -> int:
 def _questions(table: Table) -> list[str] | None:
     columns = fields.find(table, names.QUESTION[:1])
     return (
-        [re.sub(r"[\W_]", "", (text or "").casefold()) for text in fields.texts(table, columns[0])]
-        if columns
-        else None
+        [re.sub(r"[\W_]", "", (text or "").casefold()) for text in fields.texts(table, columns[0])] if columns else None
     )
 
 

@@ -32,34 +32,13 @@ NEUTRAL = (
 QUESTION = ("question", "q", "query", "questiontext", "prompt", "instruction")
 OPTIONS = ("choices", "options", "choicelist", "answerchoices")
 STORED = ("correct", "iscorrect")
-ITEM_IDS = (
-    "id",
-    "questionid",
-    "qid",
-    "sampleid",
-    "itemid",
-    "exampleid",
-    "uid",
-    "uuid",
-    "reportid",
-    "totalid",
-)
+ITEM_IDS = ("id", "questionid", "qid", "sampleid", "itemid", "exampleid", "uid", "uuid", "reportid", "totalid")
 ROW_NUMBERS = ("idx", "index")
 # These may repeat, and then group items. Widest group first.
 PATIENTS = ("patientid", "patient", "subjectid", "subject", "clusterid", "cluster")
 STUDIES = ("studyid", "caseid")
 IMAGES = (
-    *(
-        "dicomid",
-        "imageid",
-        "imgid",
-        "imagename",
-        "imgname",
-        "imagepath",
-        "imgpath",
-        "imagefile",
-        "figurepath",
-    ),
+    *("dicomid", "imageid", "imgid", "imagename", "imgname", "imagepath", "imgpath", "imagefile", "figurepath"),
     *("image", "images", "img", "filename", "videoid", "video", "videos"),
 )
 SPLITS = _set("train training val valid validate validation dev test testing")
@@ -94,9 +73,7 @@ def option_letter(path: str) -> str | None:
 
 def is_known(path: str) -> bool:
     name = plain(path)
-    return (
-        name in _KNOWN or any(name in tier for tier in NEUTRAL) or is_prediction(path) or is_reference(path)
-    )
+    return name in _KNOWN or any(name in tier for tier in NEUTRAL) or is_prediction(path) or is_reference(path)
 
 
 def _says(path: str, role: frozenset[str], filler: frozenset[str]) -> bool:

@@ -44,9 +44,7 @@ def read(
     return _assemble(ours, predicted, theirs, referenced, join)
 
 
-def read_split(
-    path: str | PathLike[str], split: str | None = None, *, reference_field: str | None = None
-) -> Run:
+def read_split(path: str | PathLike[str], split: str | None = None, *, reference_field: str | None = None) -> Run:
     """Read a gold file as a run with no predictions. If the file has splits, `split` picks one."""
     table = read_table(Path(path), [reference_field] if reference_field else [])
     if split and (parts := joining.splits(table)):
@@ -74,9 +72,7 @@ def read_table(path: Path, given: Collection[str] = ()) -> Table:
 
 def _both_sides(table: Table, prediction: str | None, reference: str | None) -> tuple[list[str], list[str]]:
     referenced = fields.named(table, reference) if reference else []
-    predicted = (
-        fields.named(table, prediction) if prediction else fields.detect(table, "prediction", referenced)
-    )
+    predicted = fields.named(table, prediction) if prediction else fields.detect(table, "prediction", referenced)
     referenced = referenced or fields.detect(table, "reference", predicted)
     if not predicted and referenced and names.is_reference(referenced[0]):
         predicted = fields.detect(table, "prediction", referenced)
@@ -141,9 +137,7 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
         *([f"clusters: {count(len(set(clusters)), 'value')} of {cluster_field!r}"] if clusters else []),
         *(choice for table in tables for choice in table.choices),
     ]
-    training = [
-        row for name, rows in joining.splits(theirs).items() if name.startswith("train") for row in rows
-    ]
+    training = [row for name, rows in joining.splits(theirs).items() if name.startswith("train") for row in rows]
     return Run(
         _at(replies, join.predicted),
         [[text for row in rows for text in answers[row]] for rows in join.referenced],
@@ -155,7 +149,7 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
             column: _at(values, rows)
             for table, rows in reversed(sides)
             for column, values in table.columns.items()
-            if column not in predicted + referenced and not any(isinstance(v, list | bytes) for v in values)
+            if column not in predicted + referenced and not fields.is_nested(values)
         },
         sections={
             section: _at(theirs.columns[column], first_rows)
@@ -181,9 +175,7 @@ def _joined(table: Table, columns: list[str]) -> list[str | None]:
     if len(columns) == 1:
         return fields.texts(table, columns[0])
     if not fields.section_names(columns):
-        raise InputError(
-            f"{table.path}: several replies per item ({some(columns)}). Name one of them in full."
-        )
+        raise InputError(f"{table.path}: several replies per item ({some(columns)}). Name one of them in full.")
     rows = zip(*(fields.texts(table, column) for column in columns), strict=True)
     return [" ".join(filter(None, row)) for row in rows]
 
@@ -191,13 +183,13 @@ def _joined(table: Table, columns: list[str]) -> list[str | None]:
 def _references(table: Table, columns: list[str]) -> list[list[str]]:
     if fields.section_names(columns):
         return [[text or ""] for text in _joined(table, columns)]
+    if len(columns) == 1 and set(map(type, table.columns[columns[0]])) == {str}:
+        return [[text] for text in table.columns[columns[0]]]
     references = []
     for index, row in enumerate(zip(*(table.columns[column] for column in columns), strict=True)):
         cells: list[Any] = [part for cell in row for part in (cell if isinstance(cell, list) else [cell])]
         if any(isinstance(cell, list | bytes) for cell in cells):
-            raise InputError(
-                f"{table.where(index)}: a reference is not a text. Join tokens into whole texts."
-            )
+            raise InputError(f"{table.where(index)}: a reference is not a text. Join tokens into whole texts.")
         texts = [text for text in map(as_text, cells) if text is not None]
         if not texts:
             raise InputError(

@@ -62,7 +62,7 @@ class Run:
         training: Iterable[str] = (),
         reading: Reading | None = None,
     ) -> None:
-        replies = tuple(map(as_text, _listed("predictions", predictions)))
+        replies = tuple(as_texts(_listed("predictions", predictions)))
         n = len(replies)
         if not n:
             raise InputError("A run needs at least one prediction.")
@@ -76,7 +76,7 @@ class Run:
             return listed
 
         def texts(name: str, values: Iterable[Any]) -> Texts:
-            return tuple(as_text(value) or "" for value in column(name, values))
+            return tuple([text or "" for text in as_texts(column(name, values))])
 
         vars(self).update(
             predictions=replies,
@@ -110,7 +110,7 @@ class Run:
 
         plain = ("predictions", "references", "ids", "questions", "options", "clusters", "stored")
         columns = {name: picked(getattr(self, name)) for name in plain}
-        keyed = {
+        keyed: dict[str, Any] = {
             name: {key: picked(v) for key, v in getattr(self, name).items()} for name in ("tags", "sections")
         }
         return replace(self, **columns, **keyed)
@@ -148,8 +148,15 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, list | tuple) and len(value) <= 1:
         return as_text(value[0]) if value else None
     if isinstance(value, list | tuple | dict | set | bytes):
-        raise InputError(f"Expected one text but found {some([value], quoted=False)}. Pass whole texts.")
+        raise InputError(f"Expected one text but found {some([value])}. Pass whole texts.")
     return None if type(value).__name__ == "NAType" else str(value)
+
+
+def as_texts(values: list[Any]) -> list[str | None]:
+    kinds = set(map(type, values))
+    if kinds <= {str, type(None)}:
+        return values
+    return list(map(str if kinds == {int} else as_text, values))
 
 
 def as_options(value: Any) -> Texts:
@@ -162,6 +169,8 @@ def as_options(value: Any) -> Texts:
 def _several(value: Any) -> Texts:
     if isinstance(value, str):
         return (value,) if value else ()
+    if type(value) in (list, tuple) and len(value) == 1 and type(value[0]) is str:
+        return (value[0],)
     values = value if isinstance(value, Iterable) and not isinstance(value, Mapping) else [value]
     return tuple(text for text in map(as_text, values) if text is not None)
 

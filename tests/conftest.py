@@ -1,0 +1,115 @@
+import csv
+import json
+import os
+import socket
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import medeval_lib as me
+from medeval_lib import cli
+from medeval_lib.errors import NotComputed
+from medeval_lib.metrics import java, meteor
+from medeval_lib.runs import catalogue
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def lacking(what):
+    if os.environ.get("MEDEVAL_NO_SKIPS"):
+        pytest.fail(f"No test may skip here, but this one needs {what}")
+    pytest.skip(f"needs {what}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_network():
+    """Downloads go to a proxy on a loopback port that nobody listens on, and fail at once."""
+    with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        closed.bind(("127.0.0.1", 0))
+        for name in ("https_proxy", "HTTPS_PROXY"):
+            patch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        for name in ("no_proxy", "NO_PROXY"):
+            patch.setenv(name, "127.0.0.1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The path of a catalogued file."""
+
+    def path(name):
+        if not catalogue.locate(name):
+            lacking(f"{name}; run `medeval data fetch`")
+        return me.fetch(name)
+
+    return path
+
+
+@pytest.fixture(scope="session")
+def read_public(public):
+    return lambda *names: me.read(*map(public, names))
+
+
+@pytest.fixture
+def no_data(monkeypatch, tmp_path):
+    monkeypatch.delenv("MEDEVAL_DATA", raising=False)
+    monkeypatch.setenv("MEDEVAL_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def needs_java():
+    if not java.executable():
+        lacking("Java")
+
+
+@pytest.fixture
+def no_java(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+
+
+@pytest.fixture(scope="session")
+def needs_wordnet():
+    try:
+        meteor.load_wordnet()
+    except NotComputed:
+        lacking("WordNet; run `python -m nltk.downloader wordnet`")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes as they are, and anything else in the format that the name ends in."""
+
+    def save(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str | bytes):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        elif path.suffix == ".jsonl":
+            path.write_text("".join(json.dumps(row) + "\n" for row in content))
+        elif path.suffix == ".csv":
+            with path.open("w", newline="", encoding="utf-8") as file:
+                csv.writer(file).writerows([content[0], *(row.values() for row in content)])
+        else:
+            path.write_text(json.dumps(content))
+        return path
+
+    return save
+
+
+@pytest.fixture
+def medeval(capsys):
+    """Run the command in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            cli.main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        parsed = json.loads(out) if "--json" in arguments and out else None
+        return SimpleNamespace(status=stopped.value.code, out=out, err=err, json=parsed)
+
+    return run
