@@ -160,7 +160,7 @@ class Scores:
         run = self.run
         return (
             f"Protocol {self.protocol}; n = {len(run):,} ({run.missing:,} missing, {run.empty:,} empty, "
-            f"{run.distinct:,} distinct); native scale, not ×100"
+            f"{run.distinct:,} distinct); native scale, not x100"
         )
 
     def notes(self) -> list[str]:

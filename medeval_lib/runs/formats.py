@@ -134,9 +134,10 @@ def _json(path: Path, text: str) -> Document:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             where = f"line {line}" if values else f"line {error.lineno}, column {error.colno}"
+            cut_short = "\n" not in text[error.pos :].strip()
             raise InputError(
-                f"{path}, {where}: invalid JSON ({error.msg.removesuffix(' at')}). "
-                "Mend it there; a run that was stopped often leaves its last line unfinished."
+                f"{path}, {where}: invalid JSON ({error.msg.removesuffix(' at')}). Look for a trailing comma, "
+                f"a comment or a code fence{', or an end that a stopped run left unfinished' * cut_short}."
             ) from None
         except RecursionError:
             raise InputError(f"{path}, line {line}: the JSON is nested too deeply. Flatten it.") from None
