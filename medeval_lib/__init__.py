@@ -9,16 +9,37 @@ from medeval_lib.version import __version__
 if TYPE_CHECKING:
     from medeval_lib.metrics.registry import list_metrics
     from medeval_lib.papers.loading import paper
+    from medeval_lib.review.auditing.audit import audit
+    from medeval_lib.review.blind import baselines
+    from medeval_lib.review.checking import check
+    from medeval_lib.review.comparing import compare
     from medeval_lib.review.scoring import score
     from medeval_lib.runs.catalogue import fetch
     from medeval_lib.runs.reading import read
     from medeval_lib.runs.run import Run
 
-__all__ = ["InputError", "Run", "__version__", "fetch", "list_metrics", "paper", "read", "score"]
+__all__ = [
+    "InputError",
+    "Run",
+    "__version__",
+    "audit",
+    "baselines",
+    "check",
+    "compare",
+    "fetch",
+    "list_metrics",
+    "paper",
+    "read",
+    "score",
+]
 
 # Loaded on first use, so that `medeval --help` does not wait for numpy.
 _HOMES = {
     "Run": "runs.run",
+    "audit": "review.auditing.audit",
+    "baselines": "review.blind",
+    "check": "review.checking",
+    "compare": "review.comparing",
     "fetch": "runs.catalogue",
     "list_metrics": "metrics.registry",
     "paper": "papers.loading",

@@ -8,10 +8,11 @@ from typing import Any
 
 import click
 
-from medeval_lib.errors import InputError, count, unknown
+from medeval_lib.errors import InputError, count, name_values, unknown
 from medeval_lib.review.plain import aligned, printable
 from medeval_lib.version import __version__
 
+Pairs = list[tuple[str, str]]
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
@@ -24,11 +25,8 @@ def _together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def _pairs(_: click.Context, option: click.Parameter, given: Sequence[str]) -> list[tuple[str, str]]:
-    pairs = [(name.strip(), value.strip()) for name, _, value in (text.partition("=") for text in given)]
-    if not all(name and value for name, value in pairs):
-        raise InputError(f"{option.opts[0]} takes {option.metavar}, with no spaces around the equals sign.")
-    return pairs
+def _pairs(_: click.Context, option: click.Parameter, given: Sequence[str]) -> Pairs:
+    return name_values(given, f"{option.opts[0]} takes {option.metavar}")
 
 
 _PATH = click.Path(path_type=Path, readable=False)
@@ -49,6 +47,12 @@ _measuring = _together(
 _weights = click.option(
     "--weights", multiple=True, callback=_pairs, metavar="METRIC=PATH", help="cider=FILE: plain CIDEr's frequencies."
 )
+_notebook = _together(
+    click.option("-p", "--parameter", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a notebook parameter."),
+    click.option(
+        "--out", type=_PATH, default="results", show_default=True, metavar="DIR", help="Write DIR/<notebook>/."
+    ),
+)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON, with unrounded values.")
 
 
@@ -63,8 +67,7 @@ def app() -> None:
 
 @app.command()
 @click.argument("paper")
-@click.option("-p", "--parameter", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a notebook parameter.")
-@click.option("--out", type=_PATH, default="results", show_default=True, metavar="DIR", help="Write DIR/PAPER/.")
+@_notebook
 def reproduce(paper: str, parameter: Sequence[tuple[str, str]], out: Path) -> None:
     """Run a paper's notebook and write its report.
 
@@ -76,6 +79,23 @@ def reproduce(paper: str, parameter: Sequence[tuple[str, str]], out: Path) -> No
         raise unknown("paper", paper, [*paper_keys(), "all"])
     for key in paper_keys() if paper.lower() == "all" else [paper.lower()]:
         _run_notebook(key, dict(parameter), out)
+
+
+@app.command()
+@_notebook
+def review(parameter: Sequence[tuple[str, str]], out: Path) -> None:
+    """Write a reviewer's report on any paper's outputs or table.
+
+    For example: medeval review -p predictions preds.csv -p references gts.csv -p table table1.tex
+    """
+    if not {"predictions", "table"} & {name.lower() for name, value in parameter if value}:
+        from medeval_lib import reproduce as runner
+
+        runner.typed(
+            dict(parameter), runner.defaults(runner.notebook_path("review"))
+        )  # a misspelling is the likelier slip
+        raise InputError("A review needs outputs, a table or both: make review PREDICTIONS=FILE TABLE=FILE")
+    _run_notebook("review", dict(parameter), out)
 
 
 def _run_notebook(name: str, parameters: dict[str, str], out: Path) -> None:
@@ -99,7 +119,7 @@ def _run_notebook(name: str, parameters: dict[str, str], out: Path) -> None:
 @click.option("--items", type=_PATH, metavar="OUT.csv", help="Write each item's extracted answer and scores.")
 @click.option("--verify", is_flag=True, help="Run the original tools too, and compare.")
 @_json
-def score(file: Path, items: Path | None, weights: list[tuple[str, str]], as_json: bool, **options: Any) -> None:
+def score(file: Path, items: Path | None, weights: Pairs, as_json: bool, **options: Any) -> None:
     """Score a file of predictions, with 95% intervals.
 
     FILE is JSON, JSON Lines, CSV, TSV, xlsx, Parquet, or text with one item per line.
@@ -111,7 +131,6 @@ def score(file: Path, items: Path | None, weights: list[tuple[str, str]], as_jso
         raise InputError(f"--items would overwrite the input {items}. Name another file.")
     (run,) = _read([file], options)
     scores = scoring.score(run, weights=dict(weights), **options)
-    _warn(scores.warnings)
     if items:
         from medeval_lib.display.escaping import for_csv
 
@@ -119,8 +138,79 @@ def score(file: Path, items: Path | None, weights: list[tuple[str, str]], as_jso
         items.parent.mkdir(parents=True, exist_ok=True)
         items.write_bytes(for_csv([list(frame.columns), *frame.itertuples(index=False)]).encode())
         _say([f"wrote {count(len(frame), 'item')} to {items}"])
-    _show(scores.to_dict() if as_json else scores.lines())
-    sys.exit(1 if any(check.agrees is False for check in scores.verification) else 0)
+    _report(scores, as_json, failed=any(check.agrees is False for check in scores.verification))
+
+
+@app.command()
+@click.argument("file", type=_PATH)
+@_reading
+@click.option("--protocol", default="default", metavar="NAME", help="The convention that the paper states.")
+@click.option("--claim", multiple=True, callback=_pairs, metavar="METRIC=VALUE", help="As printed. Repeatable.")
+@click.argument("more", nargs=-1, metavar="")
+@_weights
+@_json
+def check(file: Path, claim: Pairs, more: Sequence[str], weights: Pairs, as_json: bool, **options: Any) -> None:
+    """Check claimed numbers against outputs, and find their convention.
+
+    For example: medeval check reports.csv --references annotation.json --claim BLEU-4=0.175 --claim ROUGE-L=37.6
+    """
+    from medeval_lib.review import checking
+
+    claims = [*claim, *name_values(more, "--claim takes METRIC=VALUE")]
+    (run,) = _read([file], options)
+    checks = checking.check(run, claims, weights=dict(weights), **options)
+    _report(checks, as_json, failed=not checks.all_match)
+
+
+@app.command()
+@click.argument("files", type=_PATH, nargs=-1, required=True, metavar="FILE FILE...")
+@_reading
+@_measuring
+@click.option("--trials", default=10_000, show_default=True, help="Trials of the randomisation test.")
+@_weights
+@_json
+def compare(files: Sequence[Path], weights: Pairs, as_json: bool, **options: Any) -> None:
+    """Test whether systems differ on the same items."""
+    from medeval_lib.review import comparing
+
+    runs = _read(files, options)
+    _report(comparing.compare(*runs, names=list(map(str, files)), weights=dict(weights), **options), as_json)
+
+
+@app.command()
+@click.argument("file", type=_PATH)
+@_reading
+@click.option("--train", metavar="FILE|iu-xray|vqa-rad", help="The training split. Default: detected, if possible.")
+@_measuring
+@_weights
+@_json
+def baselines(file: Path, weights: Pairs, as_json: bool, **options: Any) -> None:
+    """Score outputs beside baselines that see no image."""
+    from medeval_lib.review import blind
+
+    (run,) = _read([file], options)
+    _report(blind.baselines(run, weights=dict(weights), **options), as_json)
+
+
+@app.command()
+@click.argument("table", metavar="PAPER|TABLE")
+@click.option("--n", "sizes", multiple=True, callback=_pairs, metavar="COLUMN=SIZE", help="Test items. Repeatable.")
+@_json
+def audit(table: str, sizes: Pairs, as_json: bool) -> None:
+    """Look for inconsistencies in printed numbers.
+
+    Name a bundled paper, or a table as CSV, xlsx, Markdown or LaTeX.
+    """
+    from medeval_lib.review.auditing import audit as auditing
+
+    result = auditing.audit(table, dict(sizes))
+    _report(result, as_json, failed=bool(result.findings))
+
+
+def _report(result: Any, as_json: bool, *, failed: bool = False) -> None:
+    _warn(result.warnings)
+    _show(result.to_dict() if as_json else result.lines())
+    sys.exit(1 if failed else 0)
 
 
 def _read(files: Sequence[Path], options: dict[str, Any]) -> list[Any]:

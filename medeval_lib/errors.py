@@ -1,5 +1,6 @@
 """The two ways a request fails, and the wording that their messages share."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -36,3 +37,12 @@ def shorten(text: str, limit: int) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def name_values(given: Iterable[str], usage: str) -> list[tuple[str, str]]:
+    """NAME=VALUE texts as pairs. One text may hold several, parted by semicolons or by a comma and a name."""
+    texts = [part for text in given for part in re.split(r"\s*[;,]\s*(?=[^\W\d][^=,;]*=)", text) if part.strip()]
+    pairs = [(name.strip(), value.strip()) for name, _, value in (text.partition("=") for text in texts)]
+    if not all(name and value for name, value in pairs):
+        raise InputError(f"{usage}, not {some(texts)}.")
+    return pairs

@@ -184,7 +184,7 @@ def warnings(rescoring: Rescoring) -> Table:
         [f"{result.output.model} on {result.output.dataset.name}", " ".join(dict.fromkeys(said))]
         for result in rescoring
         if result.output.owner == "user"
-        and (said := [*result.protocol.warnings, *result.default.warnings, *result.default.notes()])
+        and (said := [*result.protocol.warnings, *result.default.warnings, *result.default.remarks()])
     ]
     return text_table("warnings", "Warnings about your runs", ["Run", "Warnings"], rows, exported=False)
 

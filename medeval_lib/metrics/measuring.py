@@ -45,11 +45,15 @@ class Measurement:
         return replace(self, rows=self.rows * items[:, None], counted=self.counted & items)
 
 
-def measure(run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]) -> Measurement:
-    """Calls on the same run should share `memo`."""
+def job_for(run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]) -> Job:
     metric, recipe = request.metric, request.recipe
     tokeniser = metric.tokeniser and (recipe.tokeniser or metric.tokeniser)
-    job = Job(run, recipe.preparation, tokeniser, weights.get(metric.name), memo)
+    return Job(run, recipe.preparation, tokeniser, weights.get(metric.name), memo)
+
+
+def measure(run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]) -> Measurement:
+    """Calls on the same run should share `memo`."""
+    metric, job = request.metric, job_for(run, request, memo, weights)
     statistics = metric.statistics(job)
     counted = np.ones(len(run), bool)
     for mask in (statistics.counted, job.texts.counted):
@@ -57,8 +61,8 @@ def measure(run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapp
     if not counted.any():
         raise NotComputed(f"The protocol {request.protocol} leaves out every item, as all are empty.")
     settings = {"protocol": request.protocol}
-    if tokeniser:
-        settings |= {"text": recipe.preparation.name, "tokens": tokeniser.name}
+    if job.tokeniser:
+        settings |= {"text": job.preparation.name, "tokens": job.tokeniser.name}
     if run.sections:
         settings["sections"] = "+".join(run.sections)
     sizes = job.once("reference counts", lambda: set(map(len, run.references)))

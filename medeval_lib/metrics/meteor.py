@@ -1,6 +1,8 @@
 """The two metrics called METEOR: version 1.5 in Java, and NLTK's. Their values are not comparable."""
 
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
@@ -20,20 +22,39 @@ _LENGTHS, _FUNCTION_WORDS, _MATCHES, _CHUNKS, _MATCHED = (slice(0, 2), slice(2, 
 _COLUMNS = 23
 
 
-def _java(job: Job) -> Statistics:
+def _requests(job: Job) -> list[str]:
     def field(text: str) -> str:
         return " ".join(job.split(text.replace("|||", "")))
 
-    requests = [
+    return [
         f"SCORE ||| {' ||| '.join(map(field, references))} ||| {field(prediction)} "
         for prediction, references in zip(job.texts.predictions, job.texts.references, strict=True)
     ]
-    distinct = list(dict.fromkeys(requests))
-    replies = [line.split() for line in java.meteor(distinct)]
-    if len(replies) != len(distinct) or any(len(reply) != _COLUMNS for reply in replies):
-        raise NotComputed("METEOR 1.5 did not answer once for each item. Check that `java -version` works.")
-    answered = dict(zip(distinct, replies, strict=True))
-    rows = np.array([answered[request] for request in requests], np.float64)
+
+
+def _ask(job: Job, requests: list[str]) -> list[list[str]]:
+    """The jar's statistics for each request. Jobs that share a memo ask nothing twice."""
+    answered: dict[str, list[str]] = job.once("meteor", dict)
+    if new := [request for request in dict.fromkeys(requests) if request not in answered]:
+        replies = [line.split() for line in java.meteor(new)]
+        if len(replies) != len(new) or any(len(reply) != _COLUMNS for reply in replies):
+            raise NotComputed("METEOR 1.5 did not answer once for each item. Check that `java -version` works.")
+        answered.update(zip(new, replies, strict=True))
+    return [answered[request] for request in requests]
+
+
+def prefetch(jobs: Sequence[Job]) -> None:
+    """Serve several jobs that share a memo with one start of the jar. Each reports its own failure later."""
+    requests = []
+    for job in jobs:
+        with suppress(NotComputed):
+            requests += _requests(job)
+    with suppress(NotComputed):
+        _ask(jobs[0], requests)
+
+
+def _java(job: Job) -> Statistics:
+    rows = np.array(_ask(job, _requests(job)), np.float64)
     # A text that matches whole, in one chunk, adds no fragmentation to the corpus.
     rows[(rows[:, _MATCHED] == rows[:, _LENGTHS]).all(axis=1) & (rows[:, _CHUNKS] == 1), _CHUNKS] = 0
     return Statistics(rows, _language(job))

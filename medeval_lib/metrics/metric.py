@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from medeval_lib.errors import NotComputed
 from medeval_lib.metrics.ngrams import Bools, Corpus, Floats
 from medeval_lib.metrics.tokens import WHITESPACE, Tokeniser
 from medeval_lib.runs.run import Run, Texts
@@ -82,7 +83,12 @@ class Job:
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self.memo:
-            self.memo[key] = compute()
+            try:
+                self.memo[key] = compute()
+            except NotComputed as error:  # a failure can be slow too, such as a download that times out
+                self.memo[key] = error
+        if isinstance(self.memo[key], NotComputed):
+            raise self.memo[key]
         result: T = self.memo[key]
         return result
 

@@ -13,6 +13,10 @@ from medeval_lib.runs.run import Run
 MAX_WORDS = 59
 _LEAST_SEEN = 3
 _ANNOTATION = "iu-xray/annotation.json"
+REMEDY = (
+    "The protocol r2gen takes its vocabulary from a training split. Give annotation.json as the references, "
+    f"or run `medeval data fetch {_ANNOTATION}` with a connection."
+)
 _QUOTES = str.maketrans("", "", "\"'/\\")
 _PUNCTUATION = str.maketrans("", "", ".,?;*!%^&_+():<=>@[]{}")
 _PREPARED = re.compile(r"(?:(?:<unk>|\.|[^\sA-Z.,:;()<>]+)(?: |$))+")
@@ -55,6 +59,11 @@ def prepare(run: Run) -> Prepared:
     )
 
 
+def is_at_hand(run: Run) -> bool:
+    """Whether the run can be prepared without a download."""
+    return bool(run.training or catalogue.locate(_ANNOTATION)) or _already_prepared([r[0] for r in run.references])
+
+
 def _already_prepared(texts: list[str]) -> bool:
     """R2Gen saves its references after preparation, and a second pass would damage them."""
     return any(text.endswith(" .") for text in texts) and all(
@@ -66,7 +75,4 @@ def _iu_training() -> list[str]:
     try:
         return [texts[0] for texts in read_split(catalogue.fetch(_ANNOTATION), "train").references]
     except catalogue.Unavailable:
-        raise NotComputed(
-            "The protocol r2gen takes its vocabulary from a training split. Give annotation.json as the "
-            f"references, or run `medeval data fetch {_ANNOTATION}` with a connection."
-        ) from None
+        raise NotComputed(REMEDY) from None

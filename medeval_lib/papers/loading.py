@@ -8,6 +8,7 @@ from medeval_lib.errors import unknown
 from medeval_lib.papers.model import Cell, Dataset, Paper, PrintedMetric, PrintedTable, PublicOutput
 
 FOLDER = Path(__file__).parent
+_FIELDS = ("table", "group", "model", "dataset", "metric", "value", "source", "basis")
 
 
 def paper_keys() -> list[str]:
@@ -32,11 +33,17 @@ def paper(key: str) -> Paper:
         datasets={name: Dataset(name, **entry) for name, entry in facts["datasets"].items()},
         groups=facts.get("groups", {}),
         aliases=facts.get("aliases", {}),
-        related={name: _cells(folder / file) for name, file in facts.get("related", {}).items()},
+        related={name: _cells(FOLDER / "related" / f"{name}.csv") for name in facts.get("related", ())},
         outputs=tuple(PublicOutput(**entry) for entry in facts.get("outputs", ())),
     )
 
 
+def other_tables(key: str) -> dict[str, tuple[Cell, ...]]:
+    """The printed cells of every bundled paper but this one, and of the papers in `related`, by name."""
+    bundled = {found.name: found.cells for found in map(paper, paper_keys()) if found.key != key}
+    return bundled | {path.stem: _cells(path) for path in sorted(FOLDER.glob("related/*.csv"))}
+
+
 def _cells(path: Path) -> tuple[Cell, ...]:
     with path.open(encoding="utf-8", newline="") as file:
-        return tuple(Cell(printed=row.pop("value"), **row) for row in csv.DictReader(file))
+        return tuple(Cell(*(row[name] for name in _FIELDS)) for row in csv.DictReader(file))

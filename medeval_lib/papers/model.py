@@ -10,6 +10,8 @@ from medeval_lib.runs.names import name_key
 if TYPE_CHECKING:
     import pandas as pd
 
+_COLUMNS = ["table", "group", "model", "dataset", "metric", "printed", "value", "source", "basis"]
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -23,6 +25,13 @@ class Cell:
     printed: str
     source: str = ""
     basis: str = "primary"
+    n: int | None = None
+    # What a user's table shows around the number.
+    mark: str = ""  # "bold" or "underline"
+    gain: str = ""  # as in 76.6 (+1.2)
+    averaged: bool = False  # as in 76.6 ± 0.3
+    direction: str = ""  # an arrow in the heading
+    block: int = 0  # which part of the table, between horizontal rules
 
     @property
     def value(self) -> float:
@@ -35,6 +44,10 @@ class Cell:
     @property
     def column(self) -> tuple[str, str]:
         return self.dataset, self.metric
+
+    @property
+    def label(self) -> str:
+        return f"{self.dataset} {self.metric}".strip()
 
 
 @dataclass(frozen=True)
@@ -63,6 +76,7 @@ class Dataset:
     folders: list[str] = field(default_factory=list)
     # A catalogued file that names each test item's image, and the values that select the test items.
     gold: str = ""
+    training: str = ""  # the name of a catalogued training split
     test_rows: Mapping[str, list[str]] = field(default_factory=dict)
 
 
@@ -105,6 +119,9 @@ class Paper:
     aliases: Mapping[str, str] = field(default_factory=dict)
     related: Mapping[str, tuple[Cell, ...]] = field(default_factory=dict)
     outputs: tuple[PublicOutput, ...] = ()
+    # For tables read from a user's file.
+    warnings: tuple[str, ...] = ()
+    files: tuple[tuple[str, str], ...] = ()
 
     def __repr__(self) -> str:
         return f"{self.name} ({self.citation}): {len(self.cells)} printed cells in {', '.join(self.tables)}"
@@ -135,4 +152,4 @@ class Paper:
         """The printed cells, one to a row."""
         import pandas as pd
 
-        return pd.DataFrame([vars(cell) | {"value": cell.value} for cell in self.cells])
+        return pd.DataFrame([vars(cell) | {"value": cell.value} for cell in self.cells], columns=_COLUMNS)

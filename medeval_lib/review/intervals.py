@@ -21,6 +21,11 @@ def cluster_codes(run: Run) -> Ints:
     return np.array([codes.setdefault(name or index, len(codes)) for index, name in enumerate(run.clusters)])
 
 
+def unit(run: Run) -> str:
+    """What is resampled, for the signature."""
+    return run.reading.cluster_field if run.clusters else "item"
+
+
 def cluster_sums(rows: Floats, clusters: Ints) -> Floats:
     return np.column_stack([np.bincount(clusters, column) for column in rows.T])
 

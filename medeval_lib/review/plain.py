@@ -39,3 +39,30 @@ def html_table(heading: str, rows: Rows, notes: Sequence[str]) -> str:
         + "".join(f'<p class="note">{escape(note)}</p>' for note in notes)
         + "</div>"
     )
+
+
+class Shown:
+    """A result that shows itself as a heading, a table and remarks."""
+
+    warnings: tuple[str, ...]
+
+    def heading(self) -> str:
+        raise NotImplementedError
+
+    def table(self) -> list[list[str]]:
+        """The header and rows, rounded for display."""
+        raise NotImplementedError
+
+    def remarks(self) -> list[str]:
+        return []
+
+    def lines(self) -> list[str]:
+        """What the command prints."""
+        remarks = self.remarks()
+        return [self.heading(), "", *aligned(self.table()), *[""] * bool(remarks), *remarks]
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.lines(), *(f"warning: {warning}" for warning in self.warnings)])
+
+    def _repr_html_(self) -> str:
+        return html_table(self.heading(), self.table(), [*self.remarks(), *self.warnings])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from medeval_lib.errors import InputError, unknown
 from medeval_lib.metrics.measuring import Measurement
 from medeval_lib.metrics.originals import Verification
-from medeval_lib.review.plain import aligned, html_table
+from medeval_lib.review.plain import Shown, aligned, html_table
 from medeval_lib.runs.run import Run
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Score:
 
 
 @dataclass(frozen=True, repr=False)
-class Scores:
+class Scores(Shown):
     """The scores of one run. Index by `name` or `name:variant`."""
 
     run: Run
@@ -123,7 +123,6 @@ class Scores:
         return pd.DataFrame(columns)
 
     def table(self) -> list[list[str]]:
-        """The header and rows as they are shown, rounded for display."""
         rows = [[self.by or "", "metric", "variant", "value", "95% interval", "n", "unparsed"]]
         for group, scores in [("all", self.scores), *self.groups.items()]:
             rows += [
@@ -163,19 +162,15 @@ class Scores:
             f"{run.distinct:,} distinct); native scale, not x100"
         )
 
-    def notes(self) -> list[str]:
+    def remarks(self) -> list[str]:
         return [f"{name}: not computed. {reason}" for name, reason in self.not_computed.items()]
 
     def lines(self) -> list[str]:
-        """What `medeval score` prints."""
-        lines = [self.heading(), "", *aligned(self.table()), *self.notes()]
+        lines = super().lines()
         if self.scores:
             lines += ["", "Signatures:", *(f"  {score.signature}" for score in self.scores)]
         return lines + (["", *aligned(self.verification_table())] if self.verification else [])
 
-    def __repr__(self) -> str:
-        return "\n".join([*self.lines(), *(f"warning: {warning}" for warning in self.warnings)])
-
     def _repr_html_(self) -> str:
         verified = html_table("", self.verification_table(), ()) if self.verification else ""
-        return html_table(self.heading(), self.table(), [*self.notes(), *self.warnings]) + verified
+        return super()._repr_html_() + verified

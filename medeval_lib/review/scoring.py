@@ -12,7 +12,7 @@ from medeval_lib.metrics import originals
 from medeval_lib.metrics.measuring import Measurement, measure
 from medeval_lib.metrics.protocols import find_protocol
 from medeval_lib.metrics.registry import resolve, suitable
-from medeval_lib.review.intervals import cluster_codes, intervals
+from medeval_lib.review.intervals import cluster_codes, intervals, unit
 from medeval_lib.review.scores import Score, Scores
 from medeval_lib.runs.run import Run, is_empty
 from medeval_lib.version import __version__
@@ -40,13 +40,13 @@ def score(
     light ones that suit the data are used. `by` adds scores for each value of a column. `weights` maps
     a metric to its file, such as {"cider": "coco-val.p"}. `verify` also runs the original tools.
     """
+    require_run(run)
     check_resampling(resamples, seed)
     groups = _groups(run, by) if by else {}
     measured, not_computed = measure_all(run, metrics, protocol, weights)
     clusters = cluster_codes(run)
     blank = np.array([is_empty(reply) for reply in run.replies]) if run.empty + run.missing else None
-    unit = run.reading.cluster_field if run.clusters else "item"
-    resampling = f"ci:bootstrap-{resamples}-seed-{seed}-by-{unit}" if resamples else "ci:none"
+    resampling = f"ci:bootstrap-{resamples}-seed-{seed}-by-{unit(run)}" if resamples else "ci:none"
 
     def finish(parts: Sequence[Measurement]) -> tuple[Score, ...]:
         return tuple(
@@ -90,8 +90,6 @@ def measure_all(
     run: Run, metrics: str | Iterable[str] | None, protocol: str, weights: Weights | None
 ) -> tuple[list[Measurement], dict[str, str]]:
     """The measurements, and for each metric that has none the reason."""
-    if not isinstance(run, Run):
-        raise InputError(f"Expected a Run, not a {type(run).__name__}. Make one with read(path) or Run(...).")
     convention = find_protocol(protocol)
     asked = [metrics] if isinstance(metrics, str) else list(() if metrics is None else metrics)
     resolved = (resolve(name, convention) for name in asked or suitable(run, convention))
@@ -107,6 +105,11 @@ def measure_all(
             if asked or not request.metric.name.endswith(("-open", "-closed")):
                 not_computed[request.metric.name] = str(error)
     return measured, not_computed
+
+
+def require_run(run: object) -> None:
+    if not isinstance(run, Run):
+        raise InputError(f"Expected a Run, not a {type(run).__name__}. Make one with read(path) or Run(...).")
 
 
 def weight_files(weights: Weights | None) -> dict[str, Path]:

@@ -50,14 +50,10 @@ class Loaded:
 
 
 def load(path: Path) -> Loaded:
-    data = _bytes(path)
+    data = read_bytes(path)
     digest = hashlib.sha256(data).hexdigest()
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if data.startswith(b"\x1f\x8b"):
-        try:
-            data = gzip.decompress(data)
-        except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{path}: the gzip data is damaged ({error}). Copy the file again.") from None
+    data = unzipped(path, data)
     if suffix in _UNREAD:
         raise InputError(f"{path}: {suffix} files are not read. Save it as JSON, CSV, xlsx or Parquet.")
     if data.startswith(b"PK\x03\x04") or suffix == ".xlsx":
@@ -65,13 +61,13 @@ def load(path: Path) -> Loaded:
         return Loaded(list(sheets.values()), digest, sheets=tuple(sheets))
     if suffix == ".parquet" or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
         return Loaded(_parquet(path, data), digest)
-    text, warnings = _decode(path, data)
+    text, warnings = decode(path, data)
     if not text.strip():
         raise InputError(f"{path}: the file is empty. Check that the run finished writing it.")
     if suffix in {".json", ".jsonl", ".ndjson"} or re.match(r'\s*(\[\s*)?\{\s*"', text):
         return Loaded(_json(path, text), digest, warnings)
     if suffix in {".csv", ".tsv", ".tab"}:
-        return Loaded(_delimited(path, text, "\t" if suffix != ".csv" else ","), digest, warnings)
+        return Loaded(delimited(path, text, "\t" if suffix != ".csv" else ","), digest, warnings)
     return Loaded(Lines(split_lines(text)), digest, warnings)
 
 
@@ -81,7 +77,7 @@ def split_lines(text: str) -> list[str]:
     return lines if lines[-1] else lines[:-1]
 
 
-def _bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file in it, such as results.json.")
     try:
@@ -90,7 +86,14 @@ def _bytes(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
 
 
-def _decode(path: Path, data: bytes) -> tuple[str, tuple[str, ...]]:
+def unzipped(path: Path, data: bytes) -> bytes:
+    try:
+        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: the gzip data is damaged ({error}). Copy the file again.") from None
+
+
+def decode(path: Path, data: bytes) -> tuple[str, tuple[str, ...]]:
     encoding = "utf-8-sig"
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         encoding = "utf-32"
@@ -148,7 +151,7 @@ def _json(path: Path, text: str) -> Document:
     return Document(values, lines if len(values) > 1 else None)
 
 
-def _delimited(path: Path, text: str, usual: str) -> list[Grid]:
+def delimited(path: Path, text: str, usual: str) -> list[Grid]:
     """The file cut at each delimiter that it could be using, the usual one first."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     skipped = 0

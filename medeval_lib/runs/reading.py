@@ -53,7 +53,11 @@ def read_split(path: str | PathLike[str], split: str | None = None, *, reference
             raise InputError(f"{path} has no {split} split, only {some(list(parts))}.")
         table = table.take(rows)
     referenced = _one_side(table, "reference", reference_field)
-    return _assemble(table, [], table, referenced, joining.within(table, joining.NO_IDS))
+    try:
+        join = joining.within(table, None)
+    except InputError:  # nothing is joined to these ids, so they need not be sound
+        join = joining.within(table, joining.NO_IDS)
+    return _assemble(table, [], table, referenced, join)
 
 
 def read_table(path: Path, given: Collection[str] = ()) -> Table:

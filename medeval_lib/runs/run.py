@@ -120,6 +120,11 @@ class Run:
         """The predictions, with a missing one as the empty text."""
         return tuple(prediction or "" for prediction in self.predictions)
 
+    @cached_property
+    def has_ids(self) -> bool:
+        """False if the items are only numbered from 1."""
+        return any(name != str(number) for number, name in enumerate(self.ids, 1))
+
     @property
     def missing(self) -> int:
         return self.predictions.count(None)

@@ -1,0 +1,102 @@
+"""Metric names and numbers as papers spell them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from medeval_lib.runs.names import name_key
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What a printed name may mean. `metrics` are ours, likeliest first; none if the kit cannot compute it.
+
+    `ceiling` is the highest native value, if there is one, and `counted` says that it is a share of items.
+    """
+
+    key: str
+    metrics: tuple[str, ...] = ()
+    ceiling: float | None = 1
+    counted: bool = False
+    higher_is_better: bool = True
+    signed: bool = False
+
+
+_BLEU = ("bleu-4", "bleu-1", "bleu-2", "bleu-3")
+_ACCURACY = "(?:acc|accuracy)"
+_MEANINGS = (
+    *((rf"(?:bleu|bl|b){n}", Meaning(f"bleu-{n}", (f"bleu-{n}",))) for n in range(1, 5)),
+    ("bleu", Meaning("bleu", _BLEU)),
+    *((rf"(?:rouge|rg|r){n}(?:f1?)?", Meaning(f"rouge-{n}", (f"rouge-{n}",))) for n in "12l"),
+    ("rouge|rg", Meaning("rouge-l", ("rouge-l", "rouge-1"))),
+    ("ciderd?|cdr|c", Meaning("cider", ("cider",), ceiling=10)),
+    ("meteor|mtr|met|m", Meaning("meteor", ("meteor",))),
+    (f"(?:overall|total|factual)?{_ACCURACY}|em|exactmatch", Meaning("accuracy", ("accuracy",), counted=True)),
+    (
+        f"{_ACCURACY}?(?:closed?|yesno)(?:ended|set|q)?{_ACCURACY}?",
+        Meaning("closed", ("accuracy-closed",), counted=True),
+    ),
+    (f"open(?:ended|set|q)?{_ACCURACY}|{_ACCURACY}open", Meaning("open", ("accuracy-open",), counted=True)),
+    ("open(?:ended|set|q)?recall|recallopen", Meaning("recall-open", ("recall-open",))),
+    # LLaVA-Med and its followers print token recall under this heading.
+    ("open(?:ended|set)?", Meaning("open", ("accuracy-open", "recall-open"))),
+    ("(?:token)?f1(?:score)?", Meaning("f1", ("token-f1",))),
+    ("(?:token)?recall", Meaning("recall", ("token-recall",))),
+    ("(?:token)?precision", Meaning("precision", ("token-precision",))),
+    ("(?:f1)?radgraph(?:f1)?", Meaning("radgraph-f1")),
+    (
+        "(?:(?:micro|macro)?f1)?(?:chexbert|chexpert|ce|clinical)(?:f1|precision|recall)?(?:5|14)?",
+        Meaning("clinical-f1"),
+    ),
+    ("rate(?:score)?", Meaning("ratescore")),
+    ("semb(?:score)?", Meaning("semb", signed=True)),
+    ("bertscore(?:f1)?", Meaning("bertscore", signed=True)),
+    ("green", Meaning("green")),
+    ("miou", Meaning("miou")),
+    ("au(?:ro)?c", Meaning("auc")),
+    ("dice|dsc", Meaning("dice")),
+    ("relativescore", Meaning("relative-score", ceiling=None)),
+    ("1radcliq(?:v[01])?|radcliq(?:v[01])?(?:1|inverse)", Meaning("radcliq-inverse", ceiling=None, signed=True)),
+    ("radcliq(?:v[01])?", Meaning("radcliq", ceiling=None, higher_is_better=False, signed=True)),
+)
+_DECORATION = re.compile(r"\((?:%|[x×]\s*10+|[↑↓]|n\s*=[^)]*)\)|[%↑↓]", re.IGNORECASE)
+_NUMBER = r"[+-]?(?:\d{1,15}(?:[.,]\d{1,20})?|\.\d{1,20})"
+_PRINTED = re.compile(
+    rf"""(?P<arrow>[↑↓])?\s*(?P<number>{_NUMBER})\s*(?P<percent>%)?[\s*†‡§]*
+    (?P<spread>\s*\(?\s*(?:±|\+/?-)\s*{_NUMBER}\s*%?\s*\)?)?
+    (?:\s*[(\[]?\s*(?P<sign>[+↑↓-])\s*(?P<gain>{_NUMBER})\s*(?P<relative>%)?\s*[)\]]?|\s*[(\[][^()\[\]]*[)\]])?[\s*†‡§↑↓]*""",
+    re.VERBOSE,
+)
+
+
+def meaning(label: str) -> Meaning | None:
+    key = name_key(unicodedata.normalize("NFKC", _DECORATION.sub("", label)))
+    if re.search(r"(?i)\br@[12]\b", label):  # retrieval recall, not ROUGE
+        return None
+    return next((found for pattern, found in _MEANINGS if re.fullmatch(pattern, key)), None)
+
+
+def undecorated(label: str) -> str:
+    """A heading without its arrow, percent sign or test size."""
+    return " ".join(_DECORATION.sub("", label).split())
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A number with what stands beside it: a percent sign, a ± spread, or a gain such as (+1.2)."""
+
+    digits: str
+    percent: bool = False
+    averaged: bool = False
+    gain: str = ""
+
+
+def parse_printed(text: str) -> Printed | None:
+    found = _PRINTED.fullmatch(" ".join(text.replace("−", "-").replace("–", "-").split())[:200])
+    if found is None or (found["sign"] == "-" and not re.search(r"[(\[]", text)):  # 10-20 is a range
+        return None
+    digits = found["number"].replace(",", ".")
+    if found["arrow"] == "↓" and digits[0] not in "+-":
+        digits = f"-{digits}"
+    gain = found["gain"] and ("-" if found["sign"] in "↓-" else "+") + found["gain"].replace(",", ".").lstrip("+-")
+    return Printed(digits, bool(found["percent"]), bool(found["spread"]), gain or "")

@@ -1,0 +1,1 @@
+"""A user's results table, from CSV, xlsx, Markdown or LaTeX, as a Paper."""

@@ -1,0 +1,1 @@
+"""The audit of printed tables: one file for each kind of rule."""

@@ -1,0 +1,133 @@
+"""Claimed gains that do not follow from the values. The baseline is whichever one the table itself obeys."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from medeval_lib.papers.model import Cell
+from medeval_lib.review.auditing import columns
+from medeval_lib.review.auditing.columns import Finding, about, slack
+from medeval_lib.review.precision import SLACK, half_unit
+from medeval_lib.runs.names import name_key
+
+Pair = tuple[Cell | None, Cell | None]
+# Given the cell that states a gain, the new value and the old one.
+Reading = Callable[[Cell], Pair]
+
+
+class Values:
+    """The measured cells of one table, by place."""
+
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self.cells = cells
+        self.columns = columns.by_column(cells)
+
+    def at(self, model: str, column: tuple[str, str], group: str) -> Cell | None:
+        named = [cell for cell in self.columns.get(column, ()) if cell.model == model]
+        return next((cell for cell in named if cell.group == group), named[0] if named else None)
+
+    def against(self, new: Cell | None, baseline: str | int) -> Pair:
+        """`baseline` is a model, or 0 for the row above, 1 for the best other row, 2 for the group's first."""
+        if new is None or isinstance(baseline, str):
+            return new, new and self.at(str(baseline), new.column, new.group)
+        column = self.columns[new.column]
+        others = [cell for cell in column if cell is not new]
+        choices = (
+            column[: column.index(new)][-1:],
+            sorted(others, key=lambda cell: cell.value, reverse=new.direction != "↓"),
+            [cell for cell in others if (cell.group, cell.block) == (new.group, new.block)],
+        )[baseline]
+        return new, choices[0] if choices else None
+
+
+def gains(cells: Sequence[Cell]) -> Iterator[Finding]:
+    values = Values(columns.measured(cells))
+    models = list(dict.fromkeys(cell.model for cell in values.cells))
+    places = list(values.columns)
+
+    def baselines(label: str) -> list[str | int]:
+        """A baseline that the label names, as in `Δ (vs X)`, or else any."""
+        named = re.search(r"(?i)\b(?:vs|over|versus|than)\b\.?(.+)", label)
+        key = name_key(named[1]) if named else ""
+        return [model for model in models if key and name_key(model).startswith(key)] or [0, 1, 2, *models]
+
+    def of_rows(new: str, old: str | int, gain: Cell) -> Pair:
+        return values.against(values.at(new, gain.column, gain.group), old)
+
+    def down(place: tuple[str, str], old: str | int, gain: Cell) -> Pair:
+        return values.against(values.at(gain.model, place, gain.group), old)
+
+    def across(new: tuple[str, str], old: tuple[str, str], gain: Cell) -> Pair:
+        return values.at(gain.model, new, gain.group), values.at(gain.model, old, gain.group)
+
+    for row in columns.by_row(cell for cell in cells if columns.is_gain(cell.model)):
+        stated = list(row.values())
+        above = [cell.model for cell in cells[: cells.index(stated[0])] if cell.model in models]
+        news = dict.fromkeys([*reversed(above), *models])
+        olds = baselines(stated[0].model)
+        readings = [partial(of_rows, new, old) for new in news for old in olds if new != old]
+        yield from _judge(stated, readings, named=isinstance(olds[0], str) or len(models) == 2)
+    for stated in columns.by_column(c for c in cells if columns.is_gain(c.label) and c.model in models).values():
+        left = [cell.column for cell in cells[: cells.index(stated[0])] if cell.column in places]
+        near = list(dict.fromkeys([*reversed(left), *places]))
+        olds = baselines(stated[0].label)
+        readings = [partial(across, new, old) for new in near for old in near if new != old]
+        readings += [partial(down, place, old) for place in near for old in olds]
+        yield from _judge(stated, readings, named=False)
+    if inline := [cell for cell in values.cells if cell.gain]:
+        stated = [replace(cell, printed=cell.gain) for cell in inline]
+
+        def beside(old: str | int, gain: Cell) -> Pair:
+            return values.against(inline[stated.index(gain)], old)
+
+        yield from _judge(stated, [partial(beside, old) for old in baselines("")], named=len(models) == 2)
+
+
+def _expected(pair: Pair, relative: bool) -> tuple[float, float] | None:
+    """The gain, and how far the rounding of its two values can move it."""
+    new, old = pair
+    if new is None or old is None or (relative and abs(old.value) <= slack(old)):
+        return None
+    if not relative:
+        return new.value - old.value, slack(new) + slack(old)
+    gain = 100 * (new.value / old.value - 1)
+    return gain, abs(100 * ((new.value + slack(new)) / (old.value - slack(old)) - 1) - gain)
+
+
+def _holds(gain: Cell, pair: Pair, relative: bool) -> bool:
+    expected = _expected(pair, relative)
+    if expected is None or pair[0] is None:
+        return False
+    # A fall in an error is often printed as a gain, and points of a fraction as percent.
+    signs = (1, -1) if pair[0].direction == "↓" else (1,)
+    scales = (1, 100) if not relative and pair[0].value <= 1 else (1,)
+    return any(
+        abs(sign * scale * expected[0] - gain.value) <= scale * expected[1] + half_unit(gain.printed) + SLACK
+        for sign in signs
+        for scale in scales
+    )
+
+
+def _judge(stated: list[Cell], readings: Sequence[Reading], *, named: bool) -> Iterator[Finding]:
+    options = [(reading, relative) for reading in readings for relative in (False, True)]
+    if not options:
+        return
+    supports = [sum(_holds(gain, reading(gain), relative) for gain in stated) for reading, relative in options]
+    support = max(supports)
+    reading, relative = options[supports.index(support)]
+    testable = [gain for gain in stated if _expected(reading(gain), relative)]
+    if support < len(testable) and not named and (support < 2 or 2 * support < len(testable)):
+        message = "These gains follow from no one baseline in the table, so they were not checked. It may be printed elsewhere."
+        yield about(stated[0], "gain", message, context=True)
+        return
+    for gain in testable:
+        (new, old), expected = reading(gain), _expected(reading(gain), relative)
+        if new and old and expected and not _holds(gain, (new, old), relative):
+            sides = (new.model, old.model) if new.model != old.model else (new.label, old.label)
+            message = (
+                f"A gain of {gain.printed} is printed, but {new.printed} ({sides[0]}) against {old.printed} ({sides[1]}) "
+                f"gives {expected[0]:+.{gain.decimals + 1}f}{'%' * relative}, which rounding cannot bridge. "
+                "Another baseline, or a value that was updated later, would explain it."
+            )
+            yield about(gain, "gain", message)

@@ -1,0 +1,154 @@
+"""Claimed numbers, and what `check` says about them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+from medeval_lib.errors import InputError, count, unknown
+from medeval_lib.metrics.protocols import DEFAULT
+from medeval_lib.metrics.registry import METRICS, resolve
+from medeval_lib.papers.spellings import meaning, parse_printed
+from medeval_lib.review.plain import Shown
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MATCHES, MATCHES_OTHER, DIFFERS, CANNOT_CHECK = "matches", "matches-other", "differs", "cannot-check"
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`metrics` are those that the printed name may mean. `variant` is set if the claim names one."""
+
+    label: str
+    key: str
+    metrics: tuple[str, ...]
+    variant: str
+    printed: str
+    scales: tuple[int, ...]
+
+
+def parse_claim(label: str, value: object) -> Claim:
+    printed = parse_printed(str(value))
+    if printed is None:
+        raise InputError(f"The claim {label}={value} is not a number. Write it as the paper prints it, such as 0.175.")
+    name, _, variant = label.partition(":")
+    found = meaning("accuracy" if name.strip().lower() == "overall" else name)
+    if found is None:
+        raise unknown("metric", name, METRICS)
+    if variant and found.metrics:
+        variant = resolve(f"{found.metrics[0]}:{variant}", DEFAULT).metric.variant
+    scales = (100,) if printed.percent else (1, 100, 10) if found.key == "cider" else (1, 100)
+    return Claim(label, (*found.metrics, found.key)[0], found.metrics, variant, printed.digits, scales)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One way of computing a claimed metric, and its native value."""
+
+    metric: str
+    variant: str
+    value: float
+    scale: int
+    protocol: str
+    convention: str
+    signature: str
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The verdict on one claim. `value` is the match, or else the nearest; `stated_value` is the stated protocol's."""
+
+    metric: str
+    label: str
+    claimed: str
+    verdict: str
+    value: float | None = None
+    scale: int | None = None
+    protocol: str | None = None
+    variant: str | None = None
+    convention: str | None = None
+    signature: str | None = None
+    stated_value: float | None = None
+    tried: int = 0
+    spread: tuple[float, float] | None = None
+    nearest: tuple[Candidate, ...] = ()
+    reason: str = ""
+
+    def shown(self, value: float | None, extra: int = 2) -> str:
+        """A native value on the claim's scale, with a few more digits than the claim has."""
+        decimals = len(self.claimed.partition(".")[2]) + extra
+        return "" if value is None else f"{value * (self.scale or 1):.{decimals}f}"
+
+
+@dataclass(frozen=True, repr=False)
+class Checks(Shown):
+    """`convention` is the one that explains every claim that could be checked, if there is one."""
+
+    claims: tuple[Checked, ...]
+    protocol: str
+    convention: str | None
+    warnings: tuple[str, ...]
+
+    @property
+    def tried(self) -> int:
+        return sum(claim.tried for claim in self.claims)
+
+    @property
+    def all_match(self) -> bool:
+        return all(claim.verdict in (MATCHES, MATCHES_OTHER) for claim in self.claims)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `medeval check --json` prints."""
+        claims = [
+            asdict(c) | {"spread": c.spread and list(c.spread), "nearest": list(map(asdict, c.nearest))}
+            for c in self.claims
+        ]
+        facts = {"tried": self.tried, "protocol": self.protocol, "convention": self.convention}
+        return {"claims": claims, **facts, "warnings": list(self.warnings)}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.to_dict()["claims"]).drop(columns="nearest")
+
+    def heading(self) -> str:
+        checkable = sum(claim.verdict != CANNOT_CHECK for claim in self.claims)
+        if not checkable:
+            return "No claim could be checked."
+        claims = "the claim" if checkable == 1 else f"all {checkable} claims"
+        found = (
+            f"The convention `{self.convention}` explains {claims}"
+            if self.convention
+            else f"No one convention explains {claims}"
+        )
+        return f"{found}{' that could be checked' * (checkable < len(self.claims))} ({count(self.tried, 'computation')} tried)."
+
+    def table(self) -> list[list[str]]:
+        rows = [["claim", "claimed", "verdict", "value", "scale", "under", f"under {self.protocol}", "tried", "spread"]]
+        for claim in self.claims:
+            spread = " to ".join(claim.shown(end, 0) for end in claim.spread or ()) if claim.tried > 1 else ""
+            scale = "" if claim.scale is None else "native" if claim.scale == 1 else f"x{claim.scale}"
+            rows.append(
+                [
+                    *(claim.label, claim.claimed, claim.verdict, claim.shown(claim.value), scale),
+                    *(claim.convention or "", claim.shown(claim.stated_value), str(claim.tried), spread),
+                ]
+            )
+        return rows
+
+    def remarks(self) -> list[str]:
+        remarks = []
+        for claim in self.claims:
+            remarks += [f"{claim.label}: {claim.reason}"] if claim.reason else []
+            if claim.verdict == DIFFERS:
+                nearest = "; ".join(f"{claim.shown(near.value)} ({near.convention})" for near in claim.nearest)
+                remarks.append(f"{claim.label}: the nearest values are {nearest}.")
+        return remarks
+
+
+def parse_claims(claims: Mapping[str, object] | Sequence[tuple[str, object]]) -> list[Claim]:
+    pairs = list(claims.items() if isinstance(claims, Mapping) else claims)
+    if not pairs:
+        raise InputError("There is no claim to check. Give one, such as --claim BLEU-4=0.175.")
+    return [parse_claim(label, value) for label, value in pairs]
