@@ -20,7 +20,7 @@ quote = '$(subst ','\'',$(value $(1)))'
 PARAMETERS = $(foreach name,$(NAMES),-p $(name) $(call quote,$(name)))
 unexport OUT PARAMETERS $(NAMES)
 
-.PHONY: help reproduce-fleming lab test lint bench lock
+.PHONY: help reproduce-fleming review lab test lint bench lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-19s %s\n", $$1, $$2}' Makefile
@@ -29,6 +29,9 @@ help: ## List the targets
 
 reproduce-fleming: $(VENV)/.light ## Regenerate Fleming-VL's tables and figures, and rescore real outputs
 	@"$(BIN)/medeval" reproduce fleming --out $(call quote,OUT) $(PARAMETERS)
+
+review: $(VENV)/.light ## Review any paper: PREDICTIONS=FILE REFERENCES=FILE TABLE=FILE
+	@"$(BIN)/medeval" review --out $(call quote,OUT) $(PARAMETERS)
 
 lab: $(VENV)/.lab ## Open the notebooks in JupyterLab
 	"$(BIN)/jupyter" lab notebooks

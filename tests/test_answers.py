@@ -27,9 +27,11 @@ YES = [
     *("\\boxed{\\text{Yes}}", "No mass.\n\n**Final Answer:** Yes", "The answer is yes.", "### Answer\nYes"),
     *("Based on the image, yes, it is.", "Yes. No other finding is seen.", "Answer: No\nAnswer: Yes"),
     *("是", "是的", "是的，可以看到。", "有", "包含", "答案：是", "答案是有", "نعم", "نعم، يوجد كسر", "الإجابة: نعم"),
+    *("I would say yes", '{"answer": "yes"}', "Yes\nQuestion: Is it CT?\nAnswer: No", "Conclusion: yes"),
     *("Có", "Có, có tràn dịch.", "Đáp án: có", "Vâng"),
 ]
 NO = [
+    *("No. The answer is clear from the outline.", "答案是否定的", "Yes, I can help. No, it is not."),
     *("No", "NO!", "no.</think>", "No, the eyes are closed.", "No it is not", "No pneumothorax is seen."),
     *(
         "The answer is: **No**",
@@ -49,6 +51,7 @@ NEITHER = [
     *("", "???", "The scan is abnormal.", "I cannot tell.", "I do not know", "cannot determine", "yes no"),
     *("The eyes are shown.", "there is a nodule", "Yes or no", "yes/no", "Yes and no.", "No idea.", "Not sure"),
     *("<think>Yes, it could be", "<think>Yes.</think>", "I cannot say whether the answer is yes.", "Answer: N/A"),
+    *("No, I cannot determine that from the image.", "不能，我无法查看图像"),
     *("无法确定", "不确定", "لا أعرف", "لا يمكن تحديد ذلك", "Không rõ", "Có thể", "Không thể xác định"),
 ]
 
@@ -71,6 +74,26 @@ def test_yes_or_no(reply, expected):
         ("Is there an effusion on the left?", "There is no effusion on the right.", None),
         ("Is the heart normal?", "No abnormality of the heart.", None),
         ("Is the lung free of nodules?", "There are no nodules.", None),
+        ("Is the lung clear of effusion?", "There is no effusion", None),
+        ("Is there an effusion on the left?", "There is no effusion.", "no"),
+        ("Is there an effusion?", "Findings: left effusion. Pneumothorax: no.", None),
+        ("Is there an effusion?", "Effusion: no", "no"),
+        ("Is there an effusion?", "There may be an effusion.", None),
+        ("Is there an effusion?", "Is there an effusion?", None),
+        ("Is there a pleural effusion?", "A pleural effusion is present.", "yes"),
+        ("Is the heart enlarged?", "The heart is not enlarged.", "no"),
+        ("Is the heart enlarged?", "The heart is enlarged.", "yes"),
+        (
+            "Evidence of bleeding in the kidneys?",
+            "The image does not show any evidence of bleeding in the kidneys.",
+            "no",
+        ),
+        ("图中有胸腔积液吗?", "图中没有胸腔积液。", "no"),
+        ("图片中是否包含肝脏?", "图片中包含肝脏", "yes"),
+        ("Có tràn dịch màng phổi không?", "Có tràn dịch màng phổi.", "yes"),
+        ("Có tràn dịch màng phổi không?", "Không có tràn dịch màng phổi.", "no"),
+        ("هل يوجد انصباب جنبي؟", "يوجد انصباب جنبي", "yes"),
+        ("هل يوجد انصباب جنبي؟", "لا يوجد انصباب جنبي", "no"),
         ("肺是正常的吗?", "不正常", "no"),
         ("肺是正常的吗?", "正常", "yes"),
         ("图中有结节吗?", "正常", None),
@@ -92,6 +115,30 @@ def test_a_reply_that_restates_the_question(question, reply, expected):
         ("The answer is B because pneumonia would be focal.", "B"),
         ("Pneumonia would be focal, and there is no fracture.\n\nB", "B"),
         ("The correct answer is (B) edema.", "B"),
+        *(
+            (reply, "B")
+            for reply in ("Best choice: B", "Đáp án đúng là B", "Chọn B", "正确选项是B", "答案是B选项", "【答案】B")
+        ),
+        *(
+            (reply, "B")
+            for reply in ("I would go with B.", "B is the most likely diagnosis.", '```json\n{"answer": "B"}\n```')
+        ),
+        ("A. pneumonia has consolidation, absent here.\nCorrect option: B", "B"),
+        ("Answer: B\nIncorrect answer: A", "B"),
+        ("B\nQuestion: What next?\nAnswer: C", "B"),
+        ("The correct answer is B.\n\nNote: this answer is for educational purposes only.", "B"),
+        ("B. edema. This answer is consistent with the film.", "B"),
+        ("The most likely diagnosis is **B. edema**. Pneumonia would show consolidation.", "B"),
+        ("The diagnosis is:\n\nB. edema\n\nThere is no fracture or effusion.", "B"),
+        ("The answer is option B, not A.", "B"),
+        *(
+            (reply, None)
+            for reply in ("Negative for pneumonia.", "The lungs are free of pneumonia.", "Pneumonia is less likely.")
+        ),
+        *(
+            (reply, None)
+            for reply in ("A. pneumonia\nWait, on reflection it is B", "It is not B.", "The answer is A or B.")
+        ),
         ("A rib fracture", "C"),
         *((reply, None) for reply in ("", "???", "I am unable to view images.", "Not edema", "A or B", "A, B", "AB")),
         *((reply, None) for reply in ("E", "Edema or effusion", "A. edema", "It isn't edema.", "Answer: N/A")),
@@ -131,6 +178,18 @@ def test_awkward_options(options, reply, expected):
         ("liver", "The answer is liver", True),
         ("the liver", "**Liver**\n\nIt is large and lies on the right.", True),
         ("liver", "Liver\nExplanation: it is large.", True),
+        ("gan", "Đáp án: gan", True),
+        ("liver", '{"answer": "liver"}', True),
+        ("liver", "The answer is liver. It is enlarged.", True),
+        ("liver", "Liver\nIt is the largest organ.", True),
+        ("<answer> liver </answer>", "liver", True),
+        ("liver<|im_end|>\n", "liver", True),
+        *((text, text, True) for text in ("5*4 cm", "> 5 mm", "Left lung. It is at the base.")),
+        ("2", "2.0", True),
+        ("0.5", ".5", True),
+        ("5 mm", "> 5 mm", False),
+        ("5", "−5", False),
+        ("liver", "Liver\nSpleen", False),
         ("2", "Two", True),
         ("5 cm", "5cm", True),
         ("vitamin A", "Vitamin A", True),
@@ -195,6 +254,11 @@ def test_subsets_have_their_own_n_and_are_pooled():
     scores = me.score(me.Run(["yes", "no", "no", "heart"], ["yes", "no", "no", "liver"]))
     shown = [(scores[name].value, scores[name].n) for name in ("accuracy", "accuracy-closed", "accuracy-open")]
     assert shown == [(0.75, 4), (1, 3), (0, 1)]
+
+
+def test_letter_golds_are_choices_even_without_options():
+    run = me.Run(["B. MRI", "(F)", "B", "Yes."], ["B", "F", "B. Lung", "yes"])
+    assert [me.score(run, "accuracy", name)["accuracy"].value for name in ("default", "medevalkit")] == [1, 0.75]
 
 
 def test_a_numbered_gold_is_not_guessed_at():

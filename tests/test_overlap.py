@@ -168,3 +168,8 @@ def test_a_frequency_file_cannot_run_code(write, tmp_path):
 def test_other_files_are_not_frequency_files(write, content):
     with pytest.raises(me.InputError, match="not a document-frequency file"):
         me.score(me.Run([S1], [S1]), "cider:plain", weights={"cider": write("df.p", content)})
+
+
+def test_default_does_not_charge_for_the_headings_that_a_prompt_asks_for(write):
+    rows = [{"findings": S1, "impression": S2, "response": f"**Findings:** {S1}\nImpression: {S2}"}]
+    assert me.score(me.read(write("r.json", rows)), "rouge-l")["rouge-l"].value == 1

@@ -1,6 +1,7 @@
 import gzip
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -37,6 +38,7 @@ def pairs(run):
         ("utf16.csv", CSV.encode("utf-16")),
         ("windows.csv", CSV.encode("cp1252")),
         ("title.csv", "Results of my model\n\n" + CSV + ",,\n\n"),
+        ("total.csv", CSV + "Average,,0.5\n"),
         ("upper.csv", CSV.replace("id,prediction,reference", "ID, Prediction ,REFERENCE")),
         ("a.csv.gz", gzip.compress(CSV.encode())),
         ("array.jsonl", json.dumps(ROWS, indent=2)),
@@ -65,6 +67,7 @@ def test_binary_formats(tmp_path, name, save):
         *[("pred", "ref"), ("predict", "label"), ("Generated Report", "Ground Truth"), ("response", "answer")],
         *[("hypothesis", "gold"), ("hyp", "ref"), ("model_output", "target"), ("generatedText", "realText")],
         *[("answer", "answer_gt"), ("predicted", "correct"), ("ans2", "ans1"), ("PRED_ANSWER", "GT-answer")],
+        *[("y_pred", "y_true"), ("llava_response", "answer"), ("qwen_output", "answer"), ("text", "answer")],
         *[("output", "answer"), ("pred_report", "report"), ("text", "groundtruth"), ("prediction", "gpt4_answer")],
     ],
 )
@@ -85,6 +88,22 @@ def test_column_names(write, prediction, reference):
     [
         ({"vid_0": [{"score": 3}, {"q": "Q?", "a": "gold", "pred": "said"}]}, [("said", "gold")]),
         ([{"findings": "Clear.", "impression": "Normal.", "response": "said"}], [("said", "Clear. Normal.")]),
+        (
+            [{"doc": {"answer": "gold"}, "target": "gold", "resps": [["said"]], "filtered_resps": ["s"]}],
+            [("said", "gold")],
+        ),
+        ([{"answer": "gold", "gt_answer": "gold", "vlm_answer": "said"}], [("said", "gold")]),
+        (
+            [{"response": "said", "labels": "gold", "messages": [{"content": "Q?"}, {"content": "said"}]}],
+            [("said", "gold")],
+        ),
+        ([{"pred": "said", "conversatons": [{"value": "Q?"}, {"value": "gold"}]}], [("said", "gold")]),
+        (
+            [{"pred": "said", "messages": [{"content": [{"text": "Q?"}]}, {"content": [{"text": "gold"}]}]}],
+            [("said", "gold")],
+        ),
+        ({"pred": "said", "answer": "gold", "images": [{"path": "a.png"}]}, [("said", "gold")]),
+        ([{"findings": "Clear.", "impression": "Normal.", "pred_impression": "said"}], [("said", "Normal.")]),
         ([{"prediction": "said", "references": ["one", "two"]}], [("said", "one", "two")]),
         ([{"prediction": "said", "ref_1": "one", "ref_2": "two", "ref_3": ""}], [("said", "one", "two")]),
         ([{"prediction": "said", "answers": [{"answer": "one"}, {"answer": "two"}]}], [("said", "one", "two")]),
@@ -114,6 +133,11 @@ SAID = [("said a", "gold a"), ("said b", "gold b")]
         (("p.csv", "said, a\nsaid b\n"), ("r.txt", "gold a\ngold b"), [("said, a", "gold a"), SAID[1]]),
         (("p.csv", "2,said b\n1,said a\n"), ("r.csv", "1,gold a\n2,gold b\n"), SAID),
         (("p.csv", "18\nsaid b\n17\nsaid a\n"), ("r.csv", "17\ngold a\n18\ngold b\n"), SAID),
+        (("p.csv", "case,pred\nb,said b\na,said a\n"), ("r.csv", "case,answer\na,gold a\nb,gold b\n"), SAID),
+        (("p.csv", ",pred\n1,said b\n0,said a\n"), ("r.csv", ",answer\n0,gold a\n1,gold b\n"), SAID),
+        (("p.csv", ",pred\n0,said a\n1,said b\n"), ("r.csv", ",answer\n1,gold a\n5,gold b\n"), SAID),
+        (("p.csv", "0\nsaid a\nsaid b\n"), ("r.csv", "0\ngold a\ngold b\n"), SAID),
+        (("p.txt", "s2\tsaid b\ns1\tsaid a\n"), ("r.txt", "s1\tgold a\ns2\tgold b\n"), SAID),
         (("p.json", ["said a", "said b"]), ("r.json", [["gold a"], ["gold b"]]), SAID),
         (("p.json", {"y": ["said b"], "x": ["said a"]}), ("r.json", {"x": "gold a", "y": "gold b"}), SAID),
         (("p.csv", "study_id,report\n2.0,said b\n1.0,said a\n"), ("r.json", {"1": "gold a", "2": "gold b"}), SAID),
@@ -163,6 +187,9 @@ def test_layouts_of_two_files(write, predictions, references, expected):
         {"option_A": "CT", "option_B": "MRI", "option_C": None},
         {"Choice A": " A:CT ", "Choice B": " B:MRI "},
         {"A": "CT", "B": "MRI"},
+        {"choice_1": "CT", "choice_2": "MRI"},
+        {"options": "A. CT\nB. MRI"},
+        {"question": "Which? Choices: A. CT B. MRI"},
         {"question": "Which?\nA) CT\nB) MRI"},
     ],
 )
@@ -172,7 +199,7 @@ def test_options_wherever_they_are(write, options):
 
 
 def test_a_prediction_with_no_reference_is_reported(write):
-    run = me.read(write("p.json", {"x": "a", "stray": "b"}), write("r.json", {"x": "a"}))
+    run = me.read(write("p.json", {"x": "a", "stray": "b"}), write("r.json", {"x": "c"}))
     assert "left out 1 prediction with no reference: 'stray'" in me.score(run).warnings[0]
 
 
@@ -212,6 +239,19 @@ def test_named_fields_override_detection(write):
         ([("a.csv", "pred,pred,ref\na,b,c\n")], "header repeats 'pred'"),
         ([("a.jsonl", '{"pred": "a", "ref": "b"}\n{"pred": "a", "re')], "line 2: invalid JSON"),
         ([("a.json", "[" * 100_000)], "nested too deeply"),
+        ([("p.json", [{"id": 1, "answer": "a", "gpt4o": "b"}]), ("r.json", {"1": "a"})], "may be the gold.*'gpt4o'"),
+        ([("a.json", [{"response": "a", "answer": "b", "solution": "because"}])], "reference column is ambiguous"),
+        (
+            [("p.csv", "id,study_id,pred\n0,s2,a\n1,s1,b\n"), ("r.csv", "id,study_id,gt\n0,s1,a\n1,s2,b\n")],
+            "'study_id' differs",
+        ),
+        (
+            [
+                ("p.json", [{"id": 1, "prompt": "B?", "text": "x"}]),
+                ("r.json", [{"id": i, "text": q, "answer": "y"} for i, q in [(1, "A?"), (2, "B?")]]),
+            ],
+            "different questions",
+        ),
         ([("a.json", "[]")], "holds no items"),
         ([("a.csv", "\n")], "is empty"),
         ([("a.csv", b"pred,ref\n" + "肺部正常,心脏增大".encode("gbk"))], "not UTF-8"),
@@ -230,6 +270,7 @@ def test_bad_input_names_its_cause(write, files, message):
         ((["a"], ["a", "b"]), "1 prediction but 2 references"),
         (("abc", "abc"), "must be a list"),
         (([], []), "at least one"),
+        ((pd.DataFrame({"pred": ["a"]}), ["a"]), "not a DataFrame"),
         (([["left", "lung"]], ["a"]), "Pass whole texts"),
     ],
 )
@@ -241,3 +282,26 @@ def test_a_run_built_by_hand_is_checked(arguments, message):
 def test_a_run_takes_data_frame_columns():
     frame = pd.DataFrame({"p": ["a", None], "r": ["a", "b"]}, index=[5, 3]).astype("string")
     assert pairs(me.Run(frame["p"], frame["r"])) == [("a", "a"), (None, "b")]
+
+
+def test_a_run_built_by_hand_keeps_flags_and_gaps():
+    run = me.Run(
+        np.array([["C"], ["A"]]), ["C", "B"], options=[["CT", None, "PET"]] * 2, stored=["False", float("nan")]
+    )
+    scores = me.score(run)
+    assert (scores["Accuracy"].value, scores["accuracy:stored"].value) == (0.5, 0)
+
+
+def test_m3ds_layout(write):
+    header = "Question Type,Question,Answer,Answer Choice,Pred,Correct\n"
+    run = me.read(write("a.csv", header + "1,Which organ? Choices: A. Liver B. Lung,B. Lung,B,B,1\n"))
+    assert [me.score(run, "accuracy", name)["accuracy"].value for name in ("default", "medevalkit")] == [1, 1]
+
+
+def test_options_that_a_data_frame_wrote_as_a_dictionary(write):
+    run = me.read(write("a.csv", [{"answer": "B", "pred": "MRI", "options": {"A": "CT", "B": "MRI"}}]))
+    assert run.options == (("A. CT", "B. MRI"),)
+
+
+def test_a_perfect_run_is_questioned(write):
+    assert "Every prediction equals" in me.score(me.read(write("a.json", [{"pred": "a", "gt": "a"}]))).warnings[0]

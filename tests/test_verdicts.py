@@ -105,3 +105,22 @@ def test_unknown_folders_are_named_and_a_models_own_folder_works(write, tmp_path
 def test_a_wrong_folder_is_an_error(tmp_path, folder, message):
     with pytest.raises(me.InputError, match=message):
         nb.own_outputs(PAPER, tmp_path / folder)
+
+
+def test_another_graders_flags_or_a_stray_edit_are_no_judge(write, tmp_path, public, vqa_rad):
+    write("Fleming-VL-8B/VQA_RAD/results.jsonl", public("vqarad-medgemma/results.jsonl").read_bytes())
+    write("Lingshu-7B/VQA_RAD/results.json", vqa_rad(1))
+    assert [found.verdict for found in judge(tmp_path).values()] == ["not checked"] * 2
+
+
+def test_other_golds_are_another_split(write, tmp_path, vqa_rad):
+    write("Fleming-VL-8B/VQA_RAD/results.json", [row | {"answer": "yes"} for row in vqa_rad(101)])
+    assert [found.verdict for found in judge(tmp_path, judge="on").values()] == ["not checked"]
+
+
+def test_a_printed_name_is_found_in_the_path_and_a_near_one_is_suggested(write, tmp_path):
+    for model in ("UbiquantAI_Fleming-VL-38B", "Lingshu-7B/seed1", "Fleming-8B"):
+        write(f"{model}/PMC_VQA/results.json", choices(1, 2))
+    outputs = nb.own_outputs(PAPER, tmp_path)
+    assert {output.model for output in outputs.found} == {"Fleming-VL-38B", "Lingshu-7B", "Fleming-8B"}
+    assert "If it is Fleming-VL-8B" in outputs.notices[0]

@@ -11,7 +11,7 @@ from medeval_lib.display.table import Number
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 RED, ORANGE, BLUE, SKY, GREEN, PINK = "#D55E00", "#E69F00", "#0072B2", "#56B4E9", "#009E73", "#CC79A7"
-INK, GREY, FAINT = "#1d2430", "#6b7280", "#dfe3e8"
+INK, GREY, FAINT, PURPLE = "#1d2430", "#6b7280", "#dfe3e8", "#6b21a8"
 
 # Used as a decorator. Text is never read as mathematics, so a model may be called `$x$`.
 styled = matplotlib.rc_context(

@@ -5,7 +5,7 @@ from textwrap import fill
 
 from matplotlib.figure import Figure as Canvas
 
-from medeval_lib.display.figure import BLUE, FAINT, GREEN, INK, RED, Figure, stamp, styled
+from medeval_lib.display.figure import BLUE, FAINT, GREEN, INK, PURPLE, RED, Figure, stamp, styled
 from medeval_lib.display.rescored import group_of, in_groups, origins, printed_beside
 from medeval_lib.display.table import capital, label
 from medeval_lib.errors import shorten
@@ -23,11 +23,12 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
     name, scale = printed_metric.name, printed_metric.scale
     results = in_groups([r for task in ("answers", "text") for r in rescoring.on(task) if name in r.protocol])
     groups = [(group, list(members)) for group, members in groupby(results, lambda result: group_of(result.output))]
-    canvas = Canvas(figsize=(8.4, 1.3 + 0.36 * (len(results) + len(groups))))
+    canvas = Canvas(figsize=(8.4, 1.3 + 0.32 * (len(results) + len(groups))))
     plot = canvas.add_subplot()
     ticks: dict[float, str] = {}
     shown = origins(results)
     handles = {}
+    blind: set[float] = set()
     y = 0.0
     for group, members in groups:
         plot.axhline(y - 0.5, color=FAINT, lw=1)
@@ -35,7 +36,8 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
         plot.text(0.008, y, fill(group, 95), heading, transform=plot.get_yaxis_transform())
         for result in members:
             y += 1
-            ticks[y] = shorten(result.output.model, 32) + " (yours)" * (result.output.owner == "user")
+            ticks[y] = shorten(result.output.model, 36) + " (yours)" * result.output.is_own
+            blind |= {y} if result.output.baseline else set()
             series = {
                 paper.protocol: result.protocol[name],
                 "default": result.default.get(name),
@@ -60,6 +62,9 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
         y += 1
     plot.set(ylim=(y - 0.4, -0.5), xlabel=f"{label(metric)} ×{scale:g}")
     plot.set_yticks(list(ticks), list(ticks.values()))
+    for place, text in zip(ticks, plot.get_yticklabels(), strict=True):
+        if place in blind:
+            text.set(color=PURPLE, style="italic")
     plot.tick_params(axis="y", length=0)
     plot.spines["left"].set_visible(False)
     plot.grid(axis="x", color=FAINT, lw=0.6)
@@ -67,6 +72,7 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
     canvas.legend(handles.values(), handles.keys(), loc="outside upper right", ncols=len(handles))
     stamp(canvas, shown)
     note = "Within a row the outputs are the same, and only the scoring differs. Lines are 95% bootstrap intervals."
+    note += " Baselines, which see no image, are named in italics." * bool(blind)
     return Figure(
         f"intervals_{name.replace('-', '_')}", f"{capital(label(metric))} by scoring rule", canvas, note, shown
     )

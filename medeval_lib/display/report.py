@@ -9,13 +9,19 @@ from typing import Any
 
 from IPython import display as ipython
 
-from medeval_lib.display import rendering, summary
+from medeval_lib.display import rendering, statements, summary
 from medeval_lib.display.escaping import for_csv, for_html
 from medeval_lib.display.figure import Figure
 from medeval_lib.display.results import FOLDER_VARIABLE, MANIFEST
 from medeval_lib.display.table import Number, Table, printed_number
+from medeval_lib.errors import InputError
+from medeval_lib.review.auditing.audit import Audit
+from medeval_lib.review.blind import Baselines
+from medeval_lib.review.claims import Checks
+from medeval_lib.review.comparing import Comparisons
+from medeval_lib.review.plain import printable
 from medeval_lib.review.rescoring import Rescoring
-from medeval_lib.review.verdicts import verdicts
+from medeval_lib.review.verdicts import NOT_CHECKED, verdicts
 
 STYLE = Path(__file__).with_name("template") / "tables.css"
 
@@ -30,16 +36,19 @@ class Report:
         _display(f"<style>{STYLE.read_text(encoding='utf-8')}</style>")
         self._summary = _display("<p><i>The summary appears here once the last cell has run.</i></p>", display_id=True)
 
-    def show(self, item: Table | Figure, if_empty: str = "") -> None:
-        """Number a table or figure and display it. A table with no rows gives way to `if_empty`."""
-        if isinstance(item, Table) and not item.rows:
-            if if_empty:
-                _display(f'<p class="{rendering.CLASSES} note">{for_html(if_empty)}</p>')
+    def show(self, item: Table | Figure | None, if_empty: str = "") -> None:
+        """Number a table or figure and display it. If there is none, or it has no rows, say `if_empty`."""
+        if item is None or (isinstance(item, Table) and not item.rows):
+            self.say(if_empty)
             return
         kind = type(item).__name__
         self._shown[kind][item.name] = item  # a cell that is run again keeps its number
         heading = f"{kind} {list(self._shown[kind]).index(item.name) + 1}"
         _display(self._table(item, heading) if isinstance(item, Table) else self._figure(item, heading))
+
+    def say(self, *remarks: str) -> None:
+        if lines := [rendering.note_html(remark) for remark in remarks if remark]:
+            _display(f'<p class="{rendering.CLASSES} note">{"<br>".join(lines)}</p>')
 
     def warn(self, rescoring: Rescoring) -> None:
         """Say so if the sample stands in for real outputs, or if some were left out."""
@@ -55,18 +64,44 @@ class Report:
             )
             for v in judged
         ]
-        numbers += [number for shown in self._shown.values() for item in shown.values() for number in item.numbers]
-        self._save("cells.csv", for_csv([[field.name for field in fields(Number)], *map(astuple, numbers)]))
-        files = {path: digest for result in rescoring for path, digest in result.output.run.reading.files}
         facts = {
             "data": "sample" if any(result.output.owner == "sample" for result in rescoring) else "real",
             "verdicts": dict(summary.tally(rescoring, judged)),
             "notices": rescoring.notices,
-            "inputs": [{"path": path, "sha256": digest} for path, digest in files.items()],
         }
-        self._save(MANIFEST, json.dumps(facts))
+        files = [file for result in rescoring for file in result.output.run.reading.files]
+        self._close(summary.summary(rescoring, judged, list(filter(None, points))), numbers, files, facts)
+
+    def finish_review(
+        self, audit: Audit | None, checks: Checks | None, baselines: Baselines | None, comparisons: Comparisons | None
+    ) -> None:
+        """Fill in a summary for a reviewer from whichever tools were run, and save it as summary.txt."""
+        lines = [
+            *(statements.about_claims(checks) if checks else ()),
+            *(statements.about_outputs(baselines) if baselines else ()),
+            *(statements.about_comparisons(comparisons) if comparisons else ()),
+            *(statements.about_table(audit) if audit else ()),
+        ]
+        if not lines:
+            raise InputError("A review needs outputs, a table or both. Set `predictions` or `table`.")
+        if not checks:
+            lines.append("I did not reproduce any printed number from the authors' outputs.")
+        self._save("summary.txt", printable("\n\n".join(lines)) + "\n")
+        cells = audit.paper.cells if audit else ()
+        numbers = [
+            printed_number(cell, None, verdict=NOT_CHECKED, missing="outputs; see the table `claims`") for cell in cells
+        ]
+        files = [file for scores in baselines.scores.values() for file in scores.run.reading.files] if baselines else []
+        files += [*(audit.paper.files if audit else ()), *(comparisons.files if comparisons else ())]
+        self._close(summary.for_pasting(lines), numbers, files, {"data": "real", "verdicts": {}, "notices": []})
+
+    def _close(self, html: str, numbers: list[Number], files: list[tuple[str, str]], facts: dict[str, Any]) -> None:
+        numbers += [number for shown in self._shown.values() for item in shown.values() for number in item.numbers]
+        self._save("cells.csv", for_csv([[field.name for field in fields(Number)], *map(astuple, numbers)]))
+        inputs = [{"path": path, "sha256": digest} for path, digest in dict(files).items()]
+        self._save(MANIFEST, json.dumps(facts | {"inputs": inputs}))
         if self._summary:
-            self._summary.update({"text/html": summary.summary(rescoring, judged, points)}, raw=True)
+            self._summary.update({"text/html": html}, raw=True)
 
     def _table(self, table: Table, heading: str) -> str:
         if table.exported:
@@ -85,7 +120,7 @@ class Report:
             f'<figure class="{rendering.CLASSES}" id="figure-{figure.name}">'
             f"<figcaption><b>{heading}.</b> {title}{rendering.badges(figure.origins)}</figcaption>"
             f'<img alt="{title}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
-            f'<p class="note">{for_html(figure.note)}</p></figure>'
+            f'<p class="note">{rendering.note_html(figure.note)}</p></figure>'
         )
 
     def _save(self, name: str, content: str | bytes) -> None:

@@ -50,7 +50,7 @@ def _entry(
 def _name(output: Output) -> Entry:
     run = output.run
     notes = [
-        _OWNERS.get(output.owner, ""),
+        "baseline, sees no image" if output.baseline else _OWNERS.get(output.owner, ""),
         f"{run.missing:,} missing" * bool(run.missing),
         f"{run.empty:,} empty" * bool(run.empty),
     ]
@@ -82,7 +82,7 @@ def accuracies(rescoring: Rescoring) -> Table:
             Entry(f"{result.output.run.distinct:,}"),
             Entry(printed.printed, detail=printed.model) if printed else Entry(),
         ]
-        rows.append(Row(entries, group_of(result.output), result.output.owner == "user"))
+        rows.append(Row(entries, group_of(result.output), result.output.is_own))
     columns = [
         Column("Model", numeric=False, detail="note"),
         Column("n"),
@@ -114,13 +114,14 @@ def reports(rescoring: Rescoring) -> Table:
             for metric in metrics:
                 score = scores.get(metric.name)
                 entries.append(_entry(paper, name, scores.protocol, result, metric.label, score, numbers))
-        rows.append(Row(entries, group_of(result.output), result.output.owner == "user"))
+        rows.append(Row(entries, group_of(result.output), result.output.is_own))
     columns = [Column("Model", numeric=False, detail="note"), Column("n"), Column("Distinct reports")]
     columns += [Column(label(metric.label), paper.protocol) for metric in metrics]
     columns += [Column(label(metric.label) + "-D" * (metric.name == "cider"), "default") for metric in metrics]
     marked = dict.fromkeys(w for result in results for w in result.protocol.warnings if " is approximate: " in w)
     notes = [
         " ".join([*map(scaling_note, metrics), _interval_note(results)]),
+        "A group's baselines are scored against the references of its first row.",
         *(f"≈ {warning.replace('--weights cider=FILE', 'the parameter `cider_frequencies`')}" for warning in marked),
     ]
     return Table(name, "Reports rescored", columns, rows, notes, origins(results), numbers)
@@ -130,7 +131,7 @@ def disagreements(rescoring: Rescoring, examples: int = 2) -> Table:
     """Replies that one protocol marks right and the other does not: a few of each run, in both directions."""
     protocol = rescoring.paper.protocol
     rows = []
-    results = in_groups(rescoring.on("answers"))
+    results = [result for result in in_groups(rescoring.on("answers")) if not result.output.baseline]
     for result in results:
         theirs, ours = result.protocol.items(), result.default.items()
         directions = [
@@ -183,7 +184,7 @@ def warnings(rescoring: Rescoring) -> Table:
     rows = [
         [f"{result.output.model} on {result.output.dataset.name}", " ".join(dict.fromkeys(said))]
         for result in rescoring
-        if result.output.owner == "user"
+        if result.output.is_own
         and (said := [*result.protocol.warnings, *result.default.warnings, *result.default.remarks()])
     ]
     return text_table("warnings", "Warnings about your runs", ["Run", "Warnings"], rows, exported=False)
@@ -193,7 +194,7 @@ def sources(rescoring: Rescoring) -> Table:
     """Whose outputs were scored, and on what terms."""
     rows = [
         [output.model, f"{output.dataset.name}, {count(len(output.run), 'item')}", output.credit or output.source]
-        for output in (result.output for result in rescoring)
+        for output in (result.output for result in rescoring if not result.output.baseline)
     ]
     notes = ["manifest.json holds the SHA-256 of each file, and cells.csv the signature of each score."]
     return text_table(

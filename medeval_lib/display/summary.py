@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from medeval_lib.display.escaping import for_html
-from medeval_lib.display.rendering import CLASSES
+from medeval_lib.display.rendering import CLASSES, note_html
 from medeval_lib.errors import count
 from medeval_lib.review.rescoring import Rescoring
 from medeval_lib.review.verdicts import DIFFERS, MATCHES, NOT_CHECKED, Verdict
@@ -12,14 +12,14 @@ from medeval_lib.review.verdicts import DIFFERS, MATCHES, NOT_CHECKED, Verdict
 
 def banner(rescoring: Rescoring) -> str:
     """A warning if the sample stands in for real outputs, and a notice of anything left out."""
-    notices = " ".join(map(for_html, rescoring.notices))
-    if any(result.output.owner == "sample" for result in rescoring):
-        return (
-            f'<div class="{CLASSES} banner" role="alert"><strong>INVENTED SAMPLE DATA</strong>'
-            f"<p>Every number marked “sample” comes from made-up questions and replies, and says nothing about "
-            f"any real model. The printed tables are the paper's own. {notices}</p></div>"
-        )
-    return f'<div class="{CLASSES} notice">{notices}</div>' if notices else ""
+    notices = "".join(f'<div class="{CLASSES} notice">{note_html(notice)}</div>' for notice in rescoring.notices)
+    if not any(result.output.owner == "sample" for result in rescoring):
+        return notices
+    return (
+        f'<div class="{CLASSES} banner" role="alert"><strong>INVENTED SAMPLE DATA</strong>'
+        "<p>Every number marked “sample” comes from made-up questions and replies, and says nothing about "
+        f"any real model. The printed tables are the paper's own.</p></div>{notices}"
+    )
 
 
 def tally(rescoring: Rescoring, verdicts: Sequence[Verdict]) -> Counter[str]:
@@ -51,6 +51,10 @@ def summary(rescoring: Rescoring, verdicts: Sequence[Verdict], points: Sequence[
     )
 
 
+def for_pasting(lines: Sequence[str]) -> str:
+    return f'<div class="{CLASSES} summary">{"".join(f"<p>{for_html(line)}</p>" for line in lines)}</div>'
+
+
 def _largest_gaps(rescoring: Rescoring) -> list[str]:
     """For each metric on a 0-1 scale, the real run on which the two protocols lie furthest apart."""
     statements = []
@@ -69,7 +73,7 @@ def _largest_gaps(rescoring: Rescoring) -> list[str]:
         if pairs:
             theirs, ours, output = max(pairs, key=lambda pair: abs(pair[0] - pair[1]))
             statements.append(
-                f"The scoring rule alone moves {metric.label} by up to {abs(theirs - ours):.1f} points: the same "
+                f"The scoring rule alone moves {metric.label} by up to {abs(theirs - ours):.0f} points: the same "
                 f"outputs of {output.model} on {output.dataset.name} get {theirs:.1f} under "
                 f"{rescoring.paper.protocol} and {ours:.1f} under default (recomputed)."
             )

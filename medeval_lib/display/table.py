@@ -82,6 +82,11 @@ def label(metric: str) -> str:
     return metric.replace("^-1", "⁻¹")
 
 
+def metric_title(name: str) -> str:
+    """One of our metric names as papers spell it."""
+    return "CIDEr" if name == "cider" else name.upper() if name.startswith(("bleu", "rouge", "meteor")) else name
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -91,9 +96,11 @@ def scaled(score: Score, scale: float, *, interval: bool = True) -> Entry:
     return Entry(f"{'≈' * score.approximate}{score.value * scale:.1f}", detail=detail)
 
 
-def printed_number(cell: Cell, scale: float, **more: str) -> Number:
+def printed_number(cell: Cell, scale: float | None, **more: str) -> Number:
     place = (cell.table, cell.group, cell.model, cell.dataset, cell.metric)
-    return Number(*place, "printed", cell.basis, cell.printed, f"{scale:g}", source=cell.source, **more)
+    return Number(
+        *place, "printed", cell.basis, cell.printed, f"{scale:g}" if scale else "", source=cell.source, **more
+    )
 
 
 def computed_number(place: Sequence[str], origin: str, score: Score, scale: float, source: str, note: str) -> Number:

@@ -1,9 +1,10 @@
 """Answer accuracy and token scores."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from string import ascii_uppercase
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,39 +13,51 @@ from medeval_lib.metrics import medevalkit
 from medeval_lib.metrics.choices import option_texts, read_choice
 from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks, Statistics, for_mean
 from medeval_lib.metrics.ngrams import Bools, ratio
-from medeval_lib.metrics.replies import answer_key, open_answer, stated
+from medeval_lib.metrics.replies import answer_key, short_answer, stated, statements, visible
 from medeval_lib.metrics.rouge import best_f1
 from medeval_lib.metrics.yes_no import as_polarity, read_yes_no
 from medeval_lib.runs.run import Run, Texts
 
+T = TypeVar("T")
 Judged = tuple[tuple[Answer, ...], Remarks]
+
+_LETTERED = re.compile(r"\(?([A-J]|[a-e](?=\W*$))(?:[.):]?|[.):] [A-Z\d].*|\) .*)")
 
 
 def options_of(run: Run) -> Sequence[Texts]:
-    """Each item's options. If none are given but every gold is an option letter, they are blank."""
-    golds = {gold.strip().upper() for golds in run.references for gold in golds}
-    if not any(run.options) and golds <= set("ABCDE"):
-        return [("",) * 5] * len(run)
-    return run.options
+    """Each item's options. If none are given but most golds are option letters, those items get blank ones."""
+    if any(run.options):
+        return run.options
+    letters = [_LETTERED.fullmatch(visible(golds[0]).strip()) for golds in run.references]
+    if 2 * sum(map(bool, letters)) <= len(run):
+        return run.options
+    size = max(5, *(ascii_uppercase.index(found[1].upper()) + 1 for found in letters if found))
+    return [("",) * size if found else () for found in letters]
 
 
 def read_answer(reply: str, golds: Texts, options: Texts, question: str) -> Answer:
     """Read a reply as a careful person would. The gold decides the kind of question, and nothing else."""
+    golds = tuple(map(visible, golds))
     texts = option_texts(options)[: len(ascii_uppercase)]
     wanted = {_gold_choice(gold, texts) for gold in golds} - {None} if options else set()
     if wanted:
-        index = read_choice(stated(reply), texts, question)
+        index = _first(read_choice(statement, texts, question) for statement in statements(reply))
         if index is None:
             return Answer("choice", None, False)
         twins = {other for other, text in enumerate(texts) if other == index or (text and text == texts[index])}
         return Answer("choice", ascii_uppercase[index], not wanted.isdisjoint(twins))
     polarities = {as_polarity(gold, question) for gold in golds}
     if None not in polarities:
-        said = read_yes_no(stated(reply), question)
+        said = _first(read_yes_no(statement, question) for statement in statements(reply))
         return Answer("yes-no", None if said is None else "yes" if said else "no", said in polarities)
-    answer = open_answer(reply)
+    whole, keys = stated(reply), set(map(answer_key, golds))
+    answer = whole if answer_key(whole) in keys else short_answer(whole)  # a gold may be several sentences
     key = answer_key(answer)
-    return Answer("open", answer if key else None, bool(key) and key in map(answer_key, golds))
+    return Answer("open", answer if key else None, bool(key) and key in keys)
+
+
+def _first(readings: Iterable[T | None]) -> T | None:
+    return next((reading for reading in readings if reading is not None), None)
 
 
 def _gold_choice(gold: str, texts: list[str]) -> int | None:
@@ -94,7 +107,8 @@ def _medevalkit(job: Job) -> Judged:
     types: Sequence[str | None] = medevalkit.slake_types(run) or [None] * len(run)
     answers = []
     for reply, golds, options, kind in zip(run.predictions, run.references, options_of(run), types, strict=True):
-        verdicts = [medevalkit.judge(reply or "", gold, options, kind) for gold in golds]
+        lettered = [found[1] for gold in golds if options and not any(options) and (found := _LETTERED.fullmatch(gold))]
+        verdicts = [medevalkit.judge(reply or "", gold, options, kind) for gold in lettered or golds]
         best = max(verdicts, key=lambda verdict: verdict.correct)
         # MedEvalKit reads an empty reply as option A. A missing one never reaches it, and is wrong.
         void = reply is None or (not reply.strip() and not options)

@@ -8,22 +8,24 @@ from medeval_lib.metrics.replies import answer_key
 from medeval_lib.metrics.tokens import words
 from medeval_lib.metrics.yes_no import as_polarity, read_yes_no
 
-_WORD = r"(?i:option|choice|letter|选项|选|الخيار|phương án)"
-_BARE = re.compile(rf"\W*(?:{_WORD}[\s:]*)?\W*([A-Za-z])\W*")
+_WORD = r"(?i:option|choice|letter|选项|选|الخيار|phương án|chọn)"
+_BARE = re.compile(rf"\W*(?:{_WORD}[\s:]*)?\W*([A-Za-z])\W*(?:选项\W*)?")
 _LEADING = re.compile(
     rf"(?:{_WORD}\s*)?[(\[]?([A-Z]|[a-z](?=[.)]))(?:[)\]][.:]?|[.:,、。]|\s+[-–—]\s|\s*\n"
     r"|\s+(?=\(|(?:because|since|as|which|due)\b))\s*(.*)",
     re.DOTALL,
 )
-_LISTED = re.compile(r"(?:^|(?<=\s))\(?([A-Z])[.):](?=\s|$)", re.MULTILINE)
-_NAMED = re.compile(
-    rf"{_WORD}\s*\(?([A-Z])(?![A-Za-z])|\(([A-Z])\)"
-    r"|\b([A-Z])(?= is (?:the )?(?:correct|right|best))|(?:\bis|\bchoose|\bselect|:)\s+([A-Z])(?=[.):]|$)"
+_LISTED = re.compile(r"(?:^|(?<=\s))(?<!not )\(?([A-Z])[.):](?=\s|$)", re.MULTILINE)
+_NAMED = re.compile(rf"{_WORD}\s*\(?([A-Z])(?![A-Za-z])|\(([A-Z])\)")
+_PICKED = re.compile(
+    r"\b([A-Z])(?= is (?:the )?(?:correct|right|best|most likely))"
+    rf"|(?:\b(?:is|be|choose|select|pick|go with)|:)\s+(?:{_WORD} )?([A-Z])(?=[.):]|$)"
 )
 _SEVERAL = re.compile(r"\W*[A-Z]\W*(?:(?:,|/|&|\band\b|\bor\b)\W*)+[A-Z](?![\w-])(?! [a-z])")
 _DOUBT = frozenset(
     words(
         "not no never neither nor without cannot t unable unlikely incorrect wrong except excluded exclude out "
+        "negative free less rule ruled "
         "than whether if or sorry absent unclear 不 没 无 非 或 لا ليس غير أو không hoặc"
     )
 )
@@ -57,7 +59,8 @@ def read_choice(answer: str, options: Sequence[str], question: str = "") -> int 
         denied = re.match(r"(?i)is (?:not|incorrect|wrong)", rest)
         goes_on = set(_LISTED.findall(answer.split("\n\n")[0])) & set(letters) - {letters[index]}
         next_paragraph = _LISTED.match(answer.partition("\n\n")[2])
-        return None if contradicts or denied or goes_on or next_paragraph else index
+        reconsidered = _letters_in(rest, letters, _PICKED) - {index}
+        return None if contradicts or denied or goes_on or next_paragraph or reconsidered else index
     if answer[:1] and answer[0] in letters and answer_key(answer[1:]) == keys[letters.index(answer[0])]:
         return letters.index(answer[0])
     lines = [line for line in answer.split("\n") if line.strip()]
@@ -69,17 +72,32 @@ def read_choice(answer: str, options: Sequence[str], question: str = "") -> int 
     polarities = [as_polarity(option) for option in options]
     if {True, False} <= set(polarities) and (said := read_yes_no(answer, question)) is not None:
         return polarities.index(said)
+    # A letter that is picked outranks one that is only named, and both outrank an option's words.
+    labelled = (rf"\b({a})[.):]\s*(?i:{re.escape(text)})" for a, text in zip(letters, options, strict=True) if text)
+    for pattern in (_PICKED, re.compile("|".join([_NAMED.pattern, *labelled]))):
+        if found := _letters_in(answer, letters, pattern):
+            return found.pop() if len(found) == 1 else None
     return _mentioned(answer, options, letters)
 
 
+def _letters_in(answer: str, letters: str, pattern: re.Pattern[str]) -> set[int]:
+    """The options whose letters stand, as the pattern has it, in a clause that neither doubts nor denies."""
+    found = set()
+    for clause in dict.fromkeys(re.split(r"(?<![\s(][A-Z]\.)(?<!^[A-Z]\.)(?<=[.!?。])\s+|[,;\n]", answer)):
+        matches = [next(filter(None, match.groups())) for match in pattern.finditer(clause)]
+        if matches and _DOUBT.isdisjoint(words(pattern.sub(" ", clause))):
+            found |= {letters.index(letter) for letter in matches if letter in letters}
+    return found
+
+
 def _mentioned(answer: str, options: Sequence[str], letters: str) -> int | None:
-    """The only option that the reply names, by letter or text, provided that it is not doubted or denied."""
+    """The only option that the reply spells out, provided that it is not doubted or denied."""
     sentences = re.split(r"(?<=[.!?。])\s+|\n", answer)
     phrases = [" ".join(words(option)) for option in options]
     named: dict[int, str] = {}
     for sentence in dict.fromkeys(sentences):
         text = f" {' '.join(words(sentence))} "
-        found = [letters.index(a) for groups in _NAMED.findall(sentence) for a in groups if a and a in letters]
+        found = []
         # Longest first, so that `left lung` is not also a mention of `lung`.
         for index in sorted(range(len(options)), key=lambda index: -len(phrases[index])):
             phrase = phrases[index]

@@ -1,5 +1,6 @@
 """What the protocols do to text before it is cut into tokens."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from medeval_lib.errors import NotComputed, count
 from medeval_lib.metrics import java, r2gen
 from medeval_lib.metrics.metric import Preparation, Prepared, Remarks
-from medeval_lib.metrics.replies import open_answer, visible
+from medeval_lib.metrics.replies import stated, visible
 from medeval_lib.metrics.tokens import words
 from medeval_lib.runs.run import Run
 
@@ -23,10 +24,20 @@ def each(texts: Prepared, change: Callable[[str], str]) -> Prepared:
 
 
 def _visible(run: Run) -> Prepared:
-    predictions = tuple(map(visible, run.replies))
-    changed = sum(a is not b and a != b.strip() for a, b in zip(predictions, run.replies, strict=True))
+    texts = each(as_stored(run), visible) if any("<" in text for text in as_stored(run).flat()) else as_stored(run)
+    changed = sum(a is not b and a != b.strip() for a, b in zip(texts.predictions, run.replies, strict=True))
     warning = f"Reasoning, answer tags or stop tokens were left out of {count(changed, 'prediction')}."
-    return Prepared(predictions, run.references, Remarks(warnings=(warning,) if changed else ()))
+    if run.sections:  # the references were joined without their headings
+        texts = each(texts, without_headings)
+    return replace(texts, remarks=Remarks({"headings": "no"} if run.sections else {}, (warning,) if changed else ()))
+
+
+def without_headings(text: str) -> str:
+    return re.sub(r"(?i)\b(?:findings|impression)\**\s*:\s*", "", text)
+
+
+def _answers(run: Run) -> Prepared:
+    return replace(each(as_stored(run), visible), predictions=tuple(map(stated, run.replies)))
 
 
 def _ptb(texts: Prepared) -> Prepared:
@@ -75,7 +86,7 @@ def _spaced_stops(text: str) -> str:
 
 AS_STORED = Preparation("as-stored", as_stored)
 VISIBLE = Preparation("no-reasoning", _visible)
-ANSWER = Preparation("answer", lambda run: Prepared(tuple(map(open_answer, run.replies)), run.references))
+ANSWER = Preparation("answer", _answers)
 LOWER = Preparation("lower", lambda run: each(as_stored(run), str.lower))
 SPACED_STOPS = Preparation("lower-spaced-stops", lambda run: each(as_stored(run), _spaced_stops))
 PTB = Preparation("ptb", lambda run: _ptb(as_stored(run)))

@@ -11,29 +11,40 @@ def _phrases(text: str) -> frozenset[tuple[str, ...]]:
 
 
 _YES = _phrases(
-    "yes, yeah, yep, true, 是, 是的, 对, 对的, 有, 有的, 包含, 存在, 可以, 能, 会, نعم, أجل, بلى, يوجد, "
+    "yes, yeah, yep, true, 是, 是的, 肯定的, 对, 对的, 有, 有的, 包含, 存在, 可以, 能, 会, نعم, أجل, بلى, يوجد, "
     "có, vâng, đúng, đúng vậy, đúng rồi"
 )
 _NO = _phrases(
-    "no, nope, false, 不, 否, 不是, 不是的, 不对, 没有, 无, 不包含, 不存在, 不可以, 不能, 不会, لا, كلا, لا يوجد, "
-    "không, không có, không phải, không đúng, sai"
+    "no, nope, false, 不, 否, 否定的, 不是, 不是的, 不对, 没有, 无, 不包含, 不存在, 不可以, 不能, 不会, "
+    "لا, كلا, لا يوجد, không, không có, không phải, không đúng, sai"
 )
 # Chinese also answers by repeating the question's adjective, with or without 不.
 _ECHOES = ("正常", "健康", "异常")
 _CLAUSE_END = re.compile(r"[.,;:!?\n()\[\]/。，；：！？、،؛؟—–]| - ")
 _NEW_CLAUSE = frozenset(words("it there the this that these they i he she we its because"))
 
-_DENIALS = sorted(
-    _phrases("no, there is no, there are no, 没有, 无, 未见, 不存在, 不包含, لا يوجد, لا توجد, không có, không thấy"),
-    key=len,
-    reverse=True,
+_PREAMBLE = re.compile(r"(?i)\bI(?: would|'d)? (?:say|think|believe) |^yes\W+I can (?:help|assist|answer)[^.!]*[.!]")
+_REFUSAL = re.compile(
+    r"(?i)\bI(?: am|'m)? (?:cannot|can't|can not|unable|not able|do not know|don't know)|无法|لا أستطيع|không thể"
 )
-_AFFIRMATIONS = _phrases("there is, there are")
-_FILLER = frozenset(words("a an any the of evidence sign signs obvious visible apparent definite clear 发现明显"))
-_LINKS = frozenset(words("in on at within is are was seen present noted identified detected"))
-_IMAGE = frozenset(words("this provided image picture scan chest x ray radiograph ct mri"))
-_NOT_A_FINDING = frozenset(words("idea way doubt comment answer image images information one opinion response 法"))
-_TWISTS = frozenset(words("not no without absent absence free lack missing out excluded but however although if"))
+# `Pneumothorax: no` answers a question about pneumothorax, and no other.
+_LABELLED = re.compile(r"(?i)([^.,;:\n]{1,60}): ?(?:yes|no)\b")
+_ANSWER_LABELS = frozenset(words("a assistant conclusion verdict response result output decision is be short"))
+
+_NEGATORS = frozenset(words("no not t 没 不 无 未 لا ليس không"))
+_IDLE = frozenset(
+    words(
+        "a an any the of there is are was do does doe did isn aren doesn don be to it in on at within has have "
+        "evidence sign obvious visible apparent definite seen present noted identified detected appear show shown "
+        "this provided given image picture scan chest x ray radiograph ct mri according based information "
+        "这 张 图 片 像 中 里 的 了 有 在 存 包 含 是 见 发 现 明 显 "
+        "هل يوجد توجد هناك في الصورة có thấy trong ảnh hình này"
+    )
+)
+_QUESTION_PARTICLE = re.compile(r"(?i)有没有|是不是|是否|吗|không\W*$")
+_TWISTS = frozenset(words("or without absent absence free clear lack missing out excluded 还 或 أو أم hay"))
+_NOT_A_FINDING = frozenset(words("idea way doubt comment answer one opinion response 法"))
+_OPENING_DENIAL = re.compile(r"(?i)(?:no|there (?:is|are) no|لا [يت]وجد|không (?:có|thấy)) |没有|未见")
 
 
 def as_polarity(text: str, question: str = "") -> bool | None:
@@ -50,6 +61,17 @@ def as_polarity(text: str, question: str = "") -> bool | None:
 
 def read_yes_no(answer: str, question: str) -> bool | None:
     """What a stated answer says, or None if it says neither or both."""
+
+    def about_the_question(found: re.Match[str]) -> str:
+        label = words(found[1])
+        return (
+            found[0] if _ANSWER_LABELS.intersection(label[-1:]) or _content(label) <= _content(words(question)) else ""
+        )
+
+    answer = _PREAMBLE.sub("", answer)
+    if _REFUSAL.search(first_sentence(answer)):
+        return None
+    answer = _LABELLED.sub(about_the_question, answer) if ":" in answer else answer
     clauses = [clause for clause in _CLAUSE_END.split(answer) if clause.strip()]
     said = {as_polarity(clause, question) for clause in clauses} - {None}
     opening = words(clauses[0]) if clauses else []
@@ -65,28 +87,26 @@ def read_yes_no(answer: str, question: str) -> bool | None:
 
 
 def _restated(sentence: str, question: str) -> bool | None:
-    """`There is no effusion` answers `Is there an effusion?`, but says nothing about `Is the lung normal?`."""
-    said, asked = words(sentence), _stems(words(question))
-    start = said.index("there") if "there" in said else 0
-    denial = next((phrase for phrase in _DENIALS if tuple(said[start : start + len(phrase)]) == phrase), None)
-    if denial is None and (not question or tuple(said[start : start + 2]) not in _AFFIRMATIONS):
-        return None
-    rest = said[start + (len(denial) if denial else 2) :]
-    if not _TWISTS.isdisjoint([*said[:start], *rest, *words(question)]) or {"whether", "that"} & {*said[:start]}:
-        return None
-    finding = [word for word in rest if word not in _FILLER | _LINKS]
-    if not finding or finding[0] in _NOT_A_FINDING:
+    """A sentence that only repeats the question, with or without a negation, answers it.
+
+    `There is no effusion` answers `Is there an effusion?`, but says nothing about `Is the lung normal?`.
+    """
+    said, asked = words(sentence), words(_QUESTION_PARTICLE.sub(" ", question))
+    negations = sum(word in _NEGATORS for word in said)
+    finding = _content(said)
+    if not finding or negations > 1 or not _NOT_A_FINDING.isdisjoint(finding) or re.search("[?؟吗]", sentence):
         return None
     if not question:
-        return False if start == 0 else None
-    # Every detail must come from the question: the right side is no answer about the left.
-    idle = _stems([*_FILLER, *_LINKS, *_IMAGE])
-    if not _stems(rest) - idle <= asked:
+        plain = _OPENING_DENIAL.match(sentence) and {"but", "however"}.isdisjoint(said)
+        return False if plain else None
+    if not (_TWISTS | _NEGATORS).isdisjoint(asked):
         return None
-    if denial:
-        return False
-    return True if asked <= _stems(said) | idle else None
+    if finding == _content(asked):
+        return not negations
+    # No effusion at all means none on the left. That does not hold for a question about what is normal.
+    narrower = finding < _content(asked) and "there" in asked and "normal" not in asked
+    return False if narrower and "no" in said else None
 
 
-def _stems(found: list[str]) -> set[str]:
-    return {word.removesuffix("s") for word in found}
+def _content(found: list[str]) -> set[str]:
+    return {word.removesuffix("s") for word in found if word not in _IDLE and word not in _NEGATORS} - _IDLE

@@ -2,13 +2,14 @@
 
 import csv
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from medeval_lib.errors import unknown
 from medeval_lib.papers.model import Cell, Dataset, Paper, PrintedMetric, PrintedTable, PublicOutput
 
 FOLDER = Path(__file__).parent
-_FIELDS = ("table", "group", "model", "dataset", "metric", "value", "source", "basis")
 
 
 def paper_keys() -> list[str]:
@@ -46,4 +47,5 @@ def other_tables(key: str) -> dict[str, tuple[Cell, ...]]:
 
 def _cells(path: Path) -> tuple[Cell, ...]:
     with path.open(encoding="utf-8", newline="") as file:
-        return tuple(Cell(*(row[name] for name in _FIELDS)) for row in csv.DictReader(file))
+        rows: Iterable[dict[str, Any]] = csv.DictReader(file)
+        return tuple(Cell(printed=row.pop("value"), **row) for row in rows)

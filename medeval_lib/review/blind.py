@@ -59,7 +59,14 @@ class Baselines(Shown):
 
     def table(self) -> list[list[str]]:
         names = [found.name for found in self.scores[SYSTEM]]
-        rows = [["", "distinct", *(name.partition(":")[0] for name in names)]]
+        bare = [name.partition(":")[0] for name in names]
+        rows = [
+            [
+                "",
+                "distinct",
+                *(name if bare.count(short) > 1 else short for name, short in zip(names, bare, strict=True)),
+            ]
+        ]
         for label, scores in self.scores.items():
             values = (
                 "" if found is None else f"{'≈' * found.approximate}{found.value:.4f}"
@@ -103,14 +110,8 @@ def baselines(
     """
     require_run(run)
     check_resampling(resamples, seed)
-    source = "the given run" if isinstance(train, Run) else str(train or "")
-    if not train and run.training:
-        train, source = Run([None] * len(run.training), run.training), "the references file's training split"
-    elif not train:
-        train = source = training.recognise(run) or ""
-    built = blind_runs(
-        run, training.training_split(train, run) if train and not isinstance(train, Run) else train or None, seed
-    )
+    split, source = _training(run, train)
+    built = blind_runs(run, split, seed)
     asked = [metrics] if isinstance(metrics, str) else list(metrics or ())
     system = score(
         replace(run, stored=None) if not asked else run,
@@ -127,6 +128,16 @@ def baselines(
     }
     hint = "There is no training split, so only the weak baselines were built. Name one with --train."
     return Baselines({SYSTEM: system, **scored}, source, system.warnings + (() if source else (hint,)))
+
+
+def _training(run: Run, train: Train) -> tuple[Run | None, str]:
+    """The training split, and its name."""
+    if isinstance(train, Run):
+        return train, "the given run"
+    if not train and run.training:
+        return Run([None] * len(run.training), run.training), "the references file's training split"
+    name = train or training.recognise(run)
+    return (training.training_split(name, run), f"the training split of {name}") if name else (None, "")
 
 
 def blind_runs(run: Run, train: Run | None, seed: int = 0) -> dict[str, Run]:
@@ -180,7 +191,8 @@ def typical(reports: Sequence[str]) -> str:
     Dice is 2 x shared / (size + other size), so a table of how many reports of each size hold each word
     gives every mean without comparing pairs.
     """
-    sets = {report: set(words(report)) for report in reports}
+    # Words as the package `rouge` counts them. Other scripts may have no spaces, and need our tokeniser.
+    sets = {r: set(r.lower().replace(".", " ").split() if r.isascii() else words(r)) for r in reports}
     reports = [report for report in reports if sets[report]]
     if not reports:
         raise InputError("The training split has no reports. Check that its references were read.")

@@ -225,7 +225,10 @@ def _verdict(search: Search, claim: Claim, explained: dict[str, list[Trial]], wa
         return replace(
             base, scale=scale, nearest=nearest, reason=f"Under {search.stated.description}: {search.obstacles[claim]}"
         )
-    reason = "One of the many values tried rounds to it, but its convention explains no other claim, so that is taken for chance."
+    reason = (
+        "One of the many values tried rounds to it, but its convention explains no other claim, so that is taken for "
+        "chance."
+    )
     return _with(replace(base, nearest=nearest), said.DIFFERS, nearest[0], reason if matches else "")
 
 

@@ -122,7 +122,8 @@ class Checks(Shown):
             if self.convention
             else f"No one convention explains {claims}"
         )
-        return f"{found}{' that could be checked' * (checkable < len(self.claims))} ({count(self.tried, 'computation')} tried)."
+        rest = " that could be checked" * (checkable < len(self.claims))
+        return f"{found}{rest} ({count(self.tried, 'computation')} tried)."
 
     def table(self) -> list[list[str]]:
         rows = [["claim", "claimed", "verdict", "value", "scale", "under", f"under {self.protocol}", "tried", "spread"]]

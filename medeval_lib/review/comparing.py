@@ -58,6 +58,7 @@ class Comparisons(Shown):
     clusters: int
     not_computed: Mapping[str, str]
     warnings: tuple[str, ...]
+    files: tuple[tuple[str, str], ...]  # path and SHA-256 of each input
 
     def to_dict(self) -> dict[str, Any]:
         """What `medeval compare --json` prints."""
@@ -145,8 +146,9 @@ def compare(
     ]
     lacking = {name: reason for _, reasons in results for name, reason in reasons.items()}
     lacking = {name: reason for name, reason in lacking.items() if asked or not name.endswith(("-open", "-closed"))}
+    files = tuple(file for run in runs for file in run.reading.files)
     return Comparisons(
-        tuple(comparisons), protocol.lower(), len(clusters), int(clusters.max()) + 1, lacking, tuple(warnings)
+        tuple(comparisons), protocol.lower(), len(clusters), int(clusters.max()) + 1, lacking, tuple(warnings), files
     )
 
 

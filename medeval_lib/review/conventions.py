@@ -12,7 +12,6 @@ from medeval_lib.runs.run import Run, is_empty
 
 CUSTOM = "custom"
 _CUTS = (60, 100, 128)
-_HEADING = re.compile(r"(?i)\b(?:findings|impression)\s*:\s*")
 
 Step = tuple[str, Callable[[Prepared], Prepared]]
 
@@ -84,11 +83,10 @@ def _cut(limit: int) -> Step:
 
 def _sections(run: Run, texts: list[str]) -> list[Step]:
     steps = []
-    if any(map(_HEADING.search, texts)):
-        steps.append(_each("headings removed", lambda text: _HEADING.sub("", text)))
-        steps.append(
-            _each("impression removed", lambda text: _HEADING.sub("", re.split(r"(?i)\bimpression\s*:", text)[0]))
-        )
+    bare = preparations.without_headings
+    if any(bare(text) != text for text in texts):
+        steps.append(_each("headings removed", bare))
+        steps.append(_each("impression removed", lambda text: bare(re.split(r"(?i)\bimpression\W*:", text)[0])))
     if len(run.sections) > 1:
         steps.append(("headings added", lambda _: preparations.with_headings(run)))
         for name, section in run.sections.items():

@@ -1,9 +1,11 @@
 """Gather the outputs to score beside a paper: public ones, the invented sample, and a user's own."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -12,7 +14,7 @@ from medeval_lib.errors import InputError, some, unknown
 from medeval_lib.metrics.answers import options_of
 from medeval_lib.metrics.registry import has_short_answers
 from medeval_lib.papers.model import Dataset, Paper
-from medeval_lib.runs import catalogue, folders
+from medeval_lib.runs import catalogue, folders, training
 from medeval_lib.runs.names import name_key
 from medeval_lib.runs.reading import read, read_split
 from medeval_lib.runs.run import Run
@@ -33,10 +35,15 @@ class Output:
     source: str
     mismatch: str
     credit: str = ""
+    baseline: bool = False
+
+    @property
+    def is_own(self) -> bool:
+        return self.owner == "user" and not self.baseline
 
     @property
     def origin(self) -> str:
-        return "sample" if self.owner == "sample" else "recomputed"
+        return "sample" if self.owner == "sample" else "baseline" if self.baseline else "recomputed"
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,9 @@ class Outputs:
 
     found: tuple[Output, ...] = ()
     notices: tuple[str, ...] = ()
+
+    def run_of(self, model: str) -> Run | None:
+        return next((output.run for output in self.found if output.model == model), None)
 
 
 def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
@@ -55,6 +65,7 @@ def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
         return Outputs(_sample(paper), ("The invented sample was asked for.",))
     names = [name for public in paper.outputs for name in (public.file, public.references) if name]
     names += [dataset.gold for dataset in paper.datasets.values() if dataset.gold]
+    names += [name for dataset in paper.datasets.values() for name in training.FILES.get(dataset.training, ())]
     paths = dict(zip(names, catalogue.fetch_each(names), strict=True))
     if data == "real" and (error := next((p for p in paths.values() if not isinstance(p, Path)), None)):
         raise error
@@ -85,7 +96,8 @@ def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
         return Outputs()
     found: dict[tuple[str, str], Output] = {}
     skipped = []
-    for file in folders.find_results(Path(folder).expanduser()):
+    for result in folders.find_results(Path(folder).expanduser()):
+        file = replace(result, model=_printed_name(paper, result.model))
         if not _datasets(paper, file.folder):
             skipped.append(str(file.path))
         for dataset, run in _read_result(paper, file):
@@ -104,7 +116,23 @@ def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
     )
     if not found:
         raise InputError(notice)
-    return Outputs(tuple(found.values()), (notice,) if skipped else ())
+    printed = {paper.model_key(cell.model): cell.model for cell in paper.cells}
+    near = {
+        output.model: printed[close[0]]
+        for (key, _), output in found.items()
+        if key not in printed and (close := get_close_matches(key, printed, n=1, cutoff=0.8))
+    }
+    hints = [
+        f"{model} is not a printed model. If it is {name}, give its folder that name." for model, name in near.items()
+    ]
+    return Outputs(tuple(found.values()), (*[notice] * bool(skipped), *hints))
+
+
+def _printed_name(paper: Paper, folders: str) -> str:
+    """The part of a path that names a printed model, as in `Owner_Model/seed1`; or else all of it."""
+    printed = {paper.model_key(cell.model) for cell in paper.cells}
+    names = (name for part in folders.split("/") for name in (part, re.split("_+|--", part, maxsplit=1)[-1]))
+    return next((name for name in names if paper.model_key(name) in printed), folders)
 
 
 def _sample(paper: Paper) -> tuple[Output, ...]:
@@ -137,8 +165,11 @@ def _read_result(paper: Paper, file: folders.ResultFile) -> Iterator[tuple[Datas
 
 
 def fingerprint(run: Run) -> str:
-    """A hash of the questions, or else of the references, in any order, case and punctuation."""
-    texts = run.questions if all(run.questions) and not run.sections else [texts[0] for texts in run.references]
+    """A hash of the questions and references, in any order, case and punctuation."""
+    texts = [
+        "".join(("" if run.sections else question, *golds))
+        for question, golds in zip(run.questions, run.references, strict=True)
+    ]
     return hashlib.sha256("\n".join(sorted(map(name_key, texts))).encode(errors="replace")).hexdigest()[:16]
 
 
@@ -163,7 +194,13 @@ def gold_items(dataset: Dataset, *, test: bool) -> Run:
 
 def _with_images(dataset: Dataset, run: Run) -> Run:
     """Result files rarely name their images, but the gold file does."""
-    if run.clusters or not dataset.gold or _mismatch(dataset, run) or not catalogue.locate(dataset.gold):
+    if (
+        run.clusters
+        or not dataset.gold
+        or dataset.task != "answers"
+        or _mismatch(dataset, run)
+        or not catalogue.locate(dataset.gold)
+    ):
         return run
     gold = gold_items(dataset, test=True)
     ours, theirs = (

@@ -1,7 +1,8 @@
 """Score outputs twice: under a paper's protocol, and under `default`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from medeval_lib.errors import unknown
 from medeval_lib.metrics.medevalkit import slake_types
@@ -10,6 +11,7 @@ from medeval_lib.review.outputs import Output, Outputs
 from medeval_lib.review.scores import Score, Scores
 from medeval_lib.review.scoring import Weights, score
 
+_LEAST_OVERRULED = 0.02  # fewer could be edits, or another commit of the rules
 _JUDGE_CHOICES = ("auto", "on", "off")
 
 
@@ -32,6 +34,7 @@ class Rescoring:
     paper: Paper
     results: tuple[Rescored, ...]
     notices: tuple[str, ...]
+    settings: Mapping[str, Any]  # what `rescore` was given, to treat later additions alike
 
     def __iter__(self) -> Iterator[Rescored]:
         return iter(self.results)
@@ -40,7 +43,7 @@ class Rescoring:
         return len(self.results)
 
     def __add__(self, other: "Rescoring") -> "Rescoring":
-        return Rescoring(self.paper, self.results + other.results, self.notices + other.notices)
+        return Rescoring(self.paper, self.results + other.results, self.notices + other.notices, self.settings)
 
     def on(self, task: str) -> list[Rescored]:
         """The results for one kind of task. Datasets keep the order in which they first came."""
@@ -72,11 +75,13 @@ def rescore(
         ours = score(output.run, names, resamples=resamples, seed=seed)
         judged = bool(stored) and (_shows_a_judge(theirs) if judge == "auto" else judge == "on")
         results.append(Rescored(output, theirs, ours, judged))
-    return Rescoring(paper, tuple(results), outputs.notices)
+    return Rescoring(paper, tuple(results), outputs.notices, {"weights": weights, "resamples": resamples, "seed": seed})
 
 
 def _shows_a_judge(scores: Scores) -> bool:
-    """A judge shows in a stored verdict that the rules do not give, on an item that it would have seen."""
+    """In MedEvalKit's files, a judge shows in stored verdicts that the rules do not give, on items that it sees."""
+    if "correct" not in scores.run.tags:  # another tool's layout, and so another grader
+        return False
     items = scores.items()
     seen = items if slake_types(scores.run) else items[items["kind"] == "open"]
-    return bool((seen["accuracy"] != seen["accuracy:stored"]).any())
+    return bool((seen["accuracy"] != seen["accuracy:stored"]).sum() > _LEAST_OVERRULED * len(seen))

@@ -8,6 +8,7 @@ from medeval_lib.errors import InputError, unknown
 from medeval_lib.metrics.measuring import Measurement
 from medeval_lib.metrics.originals import Verification
 from medeval_lib.review.plain import Shown, aligned, html_table
+from medeval_lib.runs.names import name_key
 from medeval_lib.runs.run import Run
 
 if TYPE_CHECKING:
@@ -61,7 +62,9 @@ class Scores(Shown):
         return self.get(name) is not None
 
     def get(self, name: str) -> Score | None:
-        return next((score for score in self.scores if name in (score.metric, score.name)), None)
+        return next(
+            (score for score in self.scores if name_key(name) in map(name_key, (score.metric, score.name))), None
+        )
 
     def __getitem__(self, name: str) -> Score:
         if score := self.get(name):

@@ -1,6 +1,7 @@
 """Score a run: measure each metric, then add intervals, subgroups and warnings."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -120,7 +121,8 @@ def weight_files(weights: Weights | None) -> dict[str, Path]:
 
 
 def check_resampling(resamples: int, seed: int) -> None:
-    if seed < 0 or not 0 <= resamples <= 1_000_000:
+    whole = all(isinstance(number, Integral) for number in (seed, resamples))
+    if not whole or seed < 0 or not 0 <= resamples <= 1_000_000:
         raise InputError("The seed must be 0 or more, and the number of resamples from 0 to 1,000,000.")
 
 
@@ -135,7 +137,7 @@ def run_warnings(run: Run) -> list[str]:
         listed((text is None for text in run.predictions), "a missing prediction")
         listed((text is not None and is_empty(text) for text in run.predictions), "an empty prediction")
     listed((not texts[0].strip() for texts in run.references), "an empty reference, which nothing can match,")
-    if run.distinct <= len(run) // 20 and len({texts[0] for texts in run.references}) > len(run) // 2:
+    if 0 < run.distinct <= len(run) // 20 and len({texts[0] for texts in run.references}) > len(run) // 2:
         warnings.append(f"Only {count(run.distinct, 'distinct output')} for {len(run):,} items.")
     return warnings
 

@@ -27,7 +27,7 @@ def verdicts(rescoring: Rescoring) -> list[Verdict]:
     own = {
         (paper.model_key(result.output.model), result.output.dataset.name): result
         for result in rescoring
-        if result.output.owner == "user"
+        if result.output.is_own
     }
     found = {
         cell: _verdict(paper, cell, own.get((paper.model_key(cell.model), cell.dataset)))

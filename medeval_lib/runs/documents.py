@@ -11,6 +11,7 @@ from medeval_lib.runs.formats import Document
 from medeval_lib.runs.table import Table
 
 _MAX_DEPTH = 32
+_DIALOGUES = ("messages", "conversations", "conversation", "conversatons")  # the last is LLaVA-Med's spelling
 
 
 def from_document(path: Path, document: Document) -> Table:
@@ -50,6 +51,8 @@ def _records(path: Path, value: Any) -> list[dict[str, Any]]:
         return [dict(zip(even, row, strict=True)) for row in zip(*even.values(), strict=True)]
     if len(named) > 1 and all(isinstance(entry, dict) for entry in value.values()):  # pandas' default JSON
         return [{key: cells.get(row) for key, cells in value.items()} for row in value[named[0]]]
+    if any(names.is_prediction(key) and isinstance(value[key], str) for key in named):  # a file of one item
+        return [_record(value)]
     wrapped = [key for key, entries in lists.items() if _has_objects(entries) and _is_wrapper(key, value)]
     if "annotations" in wrapped:  # COCO captions, where `images` is a second list
         return _records(path, value["annotations"])
@@ -60,7 +63,7 @@ def _records(path: Path, value: Any) -> list[dict[str, Any]]:
     if len(named) == 1 and isinstance(value[named[0]], dict):
         return _records(path, value[named[0]])
     if named:
-        return [value]
+        return [_record(value)]
     return [{**_record(entry), "id": key} for key, entry in value.items()]
 
 
@@ -87,14 +90,21 @@ def _record(entry: Any) -> dict[str, Any]:
 
 def _with_dialogue(record: dict[str, Any]) -> dict[str, Any]:
     """Lift the question and answer out of a one-turn `messages` or `conversations` list."""
-    key = "messages" if "messages" in record else "conversations"
+    key = next((key for key in _DIALOGUES if key in record), "")
     turns = record.get(key)
     if not isinstance(turns, list) or not all(isinstance(turn, dict) for turn in turns):
         return record
-    said = [turn.get("content", turn.get("value")) for turn in turns if turn.get("role") != "system"]
+    said = [_spoken(turn.get("content", turn.get("value"))) for turn in turns if turn.get("role") != "system"]
     if len(said) != 2 or not all(isinstance(text, str) for text in said):
         return record
-    return {"question": said[0], "answer": said[1]} | {name: record[name] for name in record if name != key}
+    return {"question": said[0], **record, key: {"answer": said[1]}}
+
+
+def _spoken(content: Any) -> Any:
+    """A turn may be a list of parts, such as an image and a text."""
+    if isinstance(content, list):
+        return " ".join(str(part["text"]) for part in content if isinstance(part, dict) and part.get("text"))
+    return content
 
 
 def _is_summary(last: dict[str, Any], first: dict[str, Any]) -> bool:

@@ -1,18 +1,17 @@
 """Decide which columns hold the prediction, the reference, the question and the options."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal
 
 from medeval_lib.errors import InputError, some, unknown
 from medeval_lib.runs import names
-from medeval_lib.runs.run import as_options, as_texts
+from medeval_lib.runs.run import FLAGS, as_options, as_texts
 from medeval_lib.runs.table import Table
 
 Role = Literal["prediction", "reference"]
 
-_FLAGS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
-_LISTED_OPTION = re.compile(r"^[ \t]*\(?([A-J])[.):][ \t]*(\S.*)$", re.MULTILINE)
+_OPTION_LABEL = re.compile(r"(?<![^\s:?])\(?([A-J])[.):]")
 
 
 def named(table: Table, name: str) -> list[str]:
@@ -32,33 +31,51 @@ def find(table: Table, wanted: Iterable[str]) -> list[str]:
 def detect(table: Table, role: Role, taken: Sequence[str] = (), *, alone: bool = False) -> list[str]:
     """The columns for a role, or none. `alone` means that the file serves only this role."""
     free = [column for column in table.columns if column not in taken and _holds_text(table, column)]
-    plainly = names.is_prediction if role == "prediction" else names.is_reference
-    neutral = [[column for column in free if names.plain(column) in tier] for tier in names.NEUTRAL]
-    tiers = [[column for column in free if plainly(column)]]
+
+    def among(wanted: Collection[str]) -> list[str]:
+        return [column for column in free if names.plain(column) in wanted]
+
+    neutral = [among(tier) for tier in names.NEUTRAL]
     if role == "prediction":
-        tiers.append([column for column in free if names.plain(column) in ("output", "outputs")])
-    else:  # MultiMedEval keeps the gold text under `correct`
-        tiers.append([c for c in free if names.plain(c) == "correct" and flags(table, c) is None])
+        tiers = [list(filter(names.is_prediction, free)), list(filter(names.may_be_prediction, free))]
+        # LLaVA keeps the reply under `text`, beside the prompt.
+        tiers.append(among(["text", "result"]) if find(table, names.QUESTION) else [])
+    else:
+        plainly = list(filter(names.is_reference, free))
+        rivals = [c for c in among(["answer"]) if "." not in c] if plainly and all(map(names.is_vague, plainly)) else []
+        tiers = [plainly + [c for c in rivals if taken or alone], list(filter(names.may_be_reference, free))]
+        # MultiMedEval keeps the gold text under `correct`.
+        tiers.append([column for column in among(["correct"]) if flags(table, column) is None])
     if alone or taken or role == "reference":
         tiers += neutral
     if alone:
-        unnamed = [column for column in free if not names.is_known(column) and column != "split"]
+        unnamed = [c for c in free if not names.is_known(c) and not names.is_id(c) and c != "split"]
         tiers.append(unnamed if len(unnamed) == 1 else [])
     found = next((tier for tier in tiers if tier), [])
+    found = [column for column in found if "." not in column] or found
     return _settle(table, role, found) if len(found) > 1 else found
 
 
 def _settle(table: Table, role: Role, found: list[str]) -> list[str]:
-    # A grader's own extraction (`predicted`) beside the raw `completion` is not a second reply.
+    # A grader's own extraction beside the raw reply is not a second reply.
     found = [c for c in found if not (c.endswith("predicted") and f"{c[:-9]}completion" in found)]
     if section_names(found):
         return sorted(found, key=lambda column: "impression" in column.lower())
-    if role == "reference" and len({re.sub(r"\d+|[\W_]", "", column) for column in found}) == 1:
+    numbered = len({re.sub(r"\d+|[\W_]", "", column) for column in found}) == 1
+    if role == "reference" and numbered and names.plain(found[0]) not in names.NEUTRAL[-1]:
         return found
-    if all(table.columns[column] == table.columns[found[0]] for column in found):
+    if all(_same(table.columns[column], table.columns[found[0]]) for column in found):
         return found[:1]
     raise InputError(
         f"{table.path}: the {role} column is ambiguous: it could be {some(found, 6)}. Name it with --{role}-field."
+    )
+
+
+def _same(first: list[Any], second: list[Any]) -> bool:
+    """Equal, or one only wraps the other, as `<answer> yes </answer>` does `yes`."""
+    return all(
+        a == b or re.sub(r"</?answer>", "", f"{a}").strip() == re.sub(r"</?answer>", "", f"{b}").strip()
+        for a, b in zip(first, second, strict=True)
     )
 
 
@@ -87,7 +104,7 @@ def texts(table: Table, column: str) -> list[str | None]:
 
 
 def is_nested(values: list[Any]) -> bool:
-    return not {list, bytes}.isdisjoint(map(type, values))
+    return not {list, dict, bytes}.isdisjoint(map(type, values))
 
 
 def keys(table: Table, column: str) -> list[str]:
@@ -102,23 +119,37 @@ def keys(table: Table, column: str) -> list[str]:
 def flags(table: Table, column: str) -> list[bool | None] | None:
     """A column as stored verdicts, or None if it holds anything else."""
     cells = ["" if value is None else str(value).strip().lower() for value in table.columns[column]]
-    return [_FLAGS.get(cell) for cell in cells] if any(cells) and set(cells) <= {"", *_FLAGS} else None
+    return [FLAGS.get(cell) for cell in cells] if any(cells) and set(cells) <= {"", *FLAGS} else None
 
 
 def options(table: Table, questions: Sequence[str | None] | None) -> list[Any] | None:
     """Each item's options: from a list, from one column per letter, or as listed in its question."""
     for column in find(table, names.OPTIONS):
-        if any(isinstance(value, list) for value in table.columns[column]):
-            return [as_options(value) if isinstance(value, list) else () for value in table.columns[column]]
+        values = table.columns[column]
+        if any(found := [as_options(v) if isinstance(v, list | dict) else _listed(f"{v}") for v in values]):
+            return found
     lettered = {letter: c for c in table.columns if (letter := names.option_letter(c))}
     if {"A", "B"} <= set(lettered):
         letters = sorted(lettered)
         rows = zip(*(texts(table, lettered[letter]) for letter in letters), strict=True)
         return [{a: _unlabelled(a, text) for a, text in zip(letters, row, strict=True)} for row in rows]
-    if questions is None:
-        return None
-    listed = [dict(_LISTED_OPTION.findall(question or "")) for question in questions]
-    return [found if len(found) > 1 and "ABCDEFGHIJ".startswith("".join(found)) else () for found in listed]
+    return None if questions is None else [_listed(question or "") for question in questions]
+
+
+def _listed(text: str) -> Any:
+    """Options written into a text, on lines of their own or not: `A) CT B) MRI`."""
+    labels: list[re.Match[str]] = []
+    for label in _OPTION_LABEL.finditer(text):
+        if label[1] == "A" and len(labels) < 2:
+            labels = [label]
+        elif labels and label[1] == chr(ord(labels[-1][1]) + 1):
+            labels.append(label)
+    ends = [label.start() for label in labels[1:]] + [len(text)]
+    found = {
+        label[1]: text[label.end() : end].strip().split("\n")[0].rstrip(",;")
+        for label, end in zip(labels, ends, strict=False)
+    }
+    return found if len(found) > 1 and all(found.values()) else ()
 
 
 def _unlabelled(letter: str, text: str | None) -> str:

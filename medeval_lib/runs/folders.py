@@ -32,7 +32,8 @@ def find_results(root: Path) -> list[ResultFile]:
         for name in (name for name in _NAMES if name in files):
             *above, dataset = (*Path(os.path.abspath(root)).parts, *parts)  # noqa: PTH100  (links keep their names)
             # MedEvalKit's script can repeat the dataset's name: <model>/PATH_VQA/PATH_VQA.
-            model = next((part for part in reversed(above) if name_key(part) != name_key(dataset)), "")
+            outer, inner = ([p for p in path if name_key(p) != name_key(dataset)] for path in (above, parts))
+            model = "/".join(inner or outer[-1:])
             found.append(ResultFile(model, dataset, Path(folder, name)))
     if not found:
         raise InputError(f"{root} holds no results.json. {layout}")

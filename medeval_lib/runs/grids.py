@@ -6,12 +6,13 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from medeval_lib.errors import InputError, count, some
 from medeval_lib.runs import formats, names
 from medeval_lib.runs.formats import Grid
-from medeval_lib.runs.table import Table
+from medeval_lib.runs.table import UNNAMED, Table
 
 _HEADER_SEARCH_ROWS = 10
 
@@ -19,6 +20,9 @@ _HEADER_SEARCH_ROWS = 10
 def from_lines(path: Path, lines: list[str], named: Collection[str]) -> Table:
     if "\t" in lines[0] and _known_names(lines[0].split("\t"), named) > 1:
         raise InputError(f"{path}: this looks like a table with a header. Rename it to end in .tsv.")
+    cut = [line.split("\t", 1) for line in lines]
+    if _has_id_column(cut):
+        return _without_header(path, Grid(cut, list(range(1, len(lines) + 1))))
     return Table(path, {"text": list(lines)}, range(1, len(lines) + 1), "line", headerless=True)
 
 
@@ -33,6 +37,9 @@ def from_grids(path: Path, grids: list[Grid], sheets: Sequence[str], named: Coll
         table = _with_header(path, grids[best], headers[best][0])
     else:
         table = _without_header(path, next((grid for grid in grids if _has_id_column(grid.rows)), grids[0]))
+    if not known and not table.headerless:
+        guess = f"{path}: the first row, {some(list(table.columns))}, was taken for a header."
+        table = replace(table, warnings=(guess,))
     chosen = (f"{path}: read sheet {sheets[best]!r}",) if len(sheets) > 1 else ()
     return replace(table, choices=table.choices + chosen)
 
@@ -60,15 +67,23 @@ def _find_header(grid: Grid, named: Collection[str]) -> tuple[int, int]:
 
 
 def _looks_like_header(grid: Grid) -> bool:
-    """Unknown names: a first row of single words above a column of sentences or of numbers."""
-    first, *rest = grid.rows[:50]
-    if not rest or not _filled(first) or not all(re.fullmatch(r"[^\W\d][\w-]*", str(c)) for c in _filled(first)):
+    """Unknown names: pandas' 0, 1, 2, or short labels above a column of sentences or of numbers."""
+    first, *rest = ([str(cell) for cell in row] for row in grid.rows[:50])
+    columns = [cells for cells in zip(*(row for row in rest if len(row) == len(first)), strict=True) if cells]
+    if columns and first == [str(number) for number in range(len(first))]:
+        return not any(cell.isdigit() for cell in columns[-1])
+    if not _filled(first) or not all(re.fullmatch(r"[^\W\d][\w-]*(?: [A-Z\d][\w-]*)?", c) for c in _filled(first)):
         return False
-    columns = zip(*(row for row in rest if len(row) == len(first)), strict=True)
     return any(
-        len(cells) > 1 and (all(str(c).count(" ") > 2 for c in cells) or all(str(c).isdigit() for c in cells))
+        len(cells) > 1 and (median(cell.count(" ") for cell in cells) > 2 or all(map(str.isdigit, cells)))
         for cells in columns
     )
+
+
+def _is_total(row: list[Any]) -> bool:
+    label, *rest = (str(cell).strip() for cell in _filled(row))
+    numbers = all(re.fullmatch(r"[\d.,%]+", cell) for cell in rest)
+    return label.lower() in ("average", "avg", "mean", "total", "overall") and numbers and len(rest) < len(row) - 1
 
 
 def _with_header(path: Path, grid: Grid, at: int) -> Table:
@@ -89,15 +104,23 @@ def _with_header(path: Path, grid: Grid, at: int) -> Table:
             raise InputError(f"{path}, row {line}: the header appears again. Delete that row.")
         rows.append(row)
         lines.append(line)
+    choices = [f"{path}: the header is row {grid.lines[at]}; the title above it was skipped"] * any(
+        map(_filled, grid.rows[:at])
+    )
+    if width > 1 and len(rows) > 1 and _is_total(rows[-1]):
+        choices.append(f"{path}: the last row is a summary, not an item")
+        rows, lines = rows[:-1], lines[:-1]
+    header[0] = header[0] or UNNAMED
     columns = {name: _cells(rows, index) for index, name in enumerate(header) if name}
-    skipped = (f"{path}: the header is row {grid.lines[at]}; the title above it was skipped",)
-    return Table(path, columns, lines, choices=skipped if any(map(_filled, grid.rows[:at])) else ())
+    return Table(path, columns, lines, choices=tuple(choices))
 
 
 def _cells(rows: list[list[Any]], index: int) -> list[Any]:
     """One column. Lists that a data frame wrote out as text become lists again."""
     cells = [row[index] if index < len(row) and row[index] is not None else "" for row in rows]
-    if any(cells) and all(not cell or re.fullmatch(r"""(?s)\[\s*(['"].*)?\]""", str(cell)) for cell in cells):
+    if any(cells) and all(
+        not cell or re.fullmatch(r"""(?s)\[\s*(['"].*)?\]|\{['"]A['"]:.*\}""", str(cell)) for cell in cells
+    ):
         try:
             return [_parse_list(cell) if cell else None for cell in cells]
         except (ValueError, SyntaxError, RecursionError, MemoryError):
@@ -110,7 +133,9 @@ def _parse_list(text: str) -> Any:
         return json.loads(text)
     except ValueError:
         # numpy prints a list without commas, which Python would read as one joined text.
-        return ast.literal_eval(re.sub(r"""(?<=[^,\[\\]['"])\s+(?=['"][^,\]])""", ", ", text))
+        return ast.literal_eval(
+            text if text[0] == "{" else re.sub(r"""(?<=[^,\[\\]['"])\s+(?=['"][^,\]])""", ", ", text)
+        )
 
 
 def _is_id(cell: Any) -> bool:

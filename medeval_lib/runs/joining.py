@@ -1,13 +1,12 @@
 """Ids, clusters, and the pairing of a predictions file with a references file."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from medeval_lib.errors import InputError, count, some
 from medeval_lib.runs import fields, names
-from medeval_lib.runs.table import Table
+from medeval_lib.runs.table import UNNAMED, Table
 
 NO_IDS = "none"
 
@@ -35,10 +34,14 @@ def within(table: Table, id_field: str | None) -> Join:
     return Join(None, rows, [[row] for row in rows])
 
 
-def between(predictions: Table, references: Table, id_field: str | None) -> Join:
+def between(
+    predictions: Table, references: Table, id_field: str | None, predicted: list[str], referenced: list[str]
+) -> Join:
+    """`predicted` and `referenced` are the columns that hold the texts."""
     ours, theirs = (_id_columns(predictions, id_field, references), _id_columns(references, id_field, predictions))
     pairs = sorted(((a, b) for a in ours for b in theirs), key=lambda pair: _rank(predictions, *pair))
-    for a, b in pairs:
+    shared = [] if id_field else _shared_keys(predictions, references, predicted + referenced)
+    for a, b in pairs or shared:
         keys = fields.keys(predictions, a)
         if set(keys).isdisjoint(set(fields.keys(references, b)) - {""}):
             continue
@@ -55,8 +58,35 @@ def between(predictions: Table, references: Table, id_field: str | None) -> Join
                 f"--id-field {NO_IDS}."
             )
         join = _by_position(predictions, references, id_field)
-    _check_questions(predictions, references, join)
+    _check_questions(predictions, references, join, referenced)
+    for a, b in shared:
+        if a != UNNAMED and names.plain(a) not in names.ROW_NUMBERS + names.QUESTION:
+            _check_key(predictions, a, references, b, join)
     return join
+
+
+def _shared_keys(predictions: Table, references: Table, texts: Collection[str]) -> list[tuple[str, str]]:
+    """Columns of any name in both files that tell the predictions apart, with values that the references have."""
+    found = []
+    theirs = {names.name_key(column): column for column in references.columns if column not in texts}
+    for a in predictions.columns:
+        if a not in texts and len(predictions) > 1 and (b := theirs.get(names.name_key(a))):
+            keys, known = set(fields.keys(predictions, a)), fields.keys(references, b)
+            # A data frame's index may have been reset, so it counts only if it is the same on both sides.
+            fits = keys == set(known) if a == UNNAMED else keys <= set(known)
+            if fits and len(keys - {""}) == len(predictions) and (names.is_id(a) or len(set(known)) == len(known)):
+                found.append((a, b))
+    return sorted(found, key=lambda pair: (pair[0] == UNNAMED, not names.is_id(pair[0])))
+
+
+def _check_key(predictions: Table, a: str, references: Table, b: str, join: Join) -> None:
+    ours, theirs = fields.keys(predictions, a), fields.keys(references, b)
+    for row, (other, *_) in zip(join.predicted, join.referenced, strict=True):
+        if row is not None and ours[row] != theirs[other]:
+            raise InputError(
+                f"{predictions.where(row)} and {references.where(other)} were {join.choices[0]}, but their {a!r} "
+                f"differs ({ours[row]!r}, {theirs[other]!r}). Name the column to join by with --id-field."
+            )
 
 
 def cluster_column(table: Table) -> str | None:
@@ -211,20 +241,23 @@ def _without_blank_end(table: Table) -> int:
     return size
 
 
-def _questions(table: Table) -> list[str] | None:
-    columns = fields.find(table, names.QUESTION[:1])
-    return (
-        [re.sub(r"[\W_]", "", (text or "").casefold()) for text in fields.texts(table, columns[0])] if columns else None
-    )
+def _questions(table: Table, wanted: Sequence[str] = ("question",), texts: Collection[str] = ()) -> list[str] | None:
+    columns = [column for column in fields.find(table, wanted) if column not in texts]
+    return [names.name_key(text or "") for text in fields.texts(table, columns[0])] if columns else None
 
 
-def _check_questions(predictions: Table, references: Table, join: Join) -> None:
+def _check_questions(predictions: Table, references: Table, join: Join, referenced: Collection[str]) -> None:
     """Ids that were renumbered, or rows in another order, show up as different questions."""
-    asked, posed = _questions(predictions), _questions(references)
+    asked = _questions(predictions, ("question", "prompt"))
+    posed = _questions(references, ("question", "prompt", "text"), referenced)
     if not asked or not posed:
         return
+    # Prompts may wrap one question differently, so there only another item's very prompt counts as different.
+    others = None if _questions(predictions) and _questions(references) else set(posed)
     for row, (other, *_) in zip(join.predicted, join.referenced, strict=True):
-        if row is not None and asked[row] not in posed[other] and posed[other] not in asked[row]:
+        if row is None or asked[row] in posed[other] or posed[other] in asked[row]:
+            continue
+        if others is None or asked[row] in others:
             raise InputError(
                 f"{predictions.where(row)} and {references.where(other)} were {join.choices[0]}, but they "
                 "ask different questions. The files number or order their items differently: give them "

@@ -10,7 +10,7 @@ def _set(words: str) -> frozenset[str]:
 
 _PREDICTION = _set(
     "pred preds predict predicted prediction predictions generated generation generations gen response "
-    "responses hypothesis hypotheses hyp hyps hypo completion candidate candidates reply res ans2"
+    "responses hypothesis hypotheses hyp hyps hypo completion candidate candidates reply res resp resps ans2"
 )
 _REFERENCE = _set(
     "ref refs reference references gt gts groundtruth groundtruths truth true real gold golden target "
@@ -19,6 +19,11 @@ _REFERENCE = _set(
 _FILLER = _set(
     "text texts report reports answer answers ans caption captions output outputs label labels sentence "
     "summary findings impression model llm raw final ground standard string str content message option choice"
+)
+_VAGUE = _set("solution original target targets real actual")
+_MODELS = _set("vlm mllm lmm llm model ai gpt extracted")
+_NOT_TEXT = _set(
+    "id ids idx index score scores prob probs logits len length tokens time path file dir correct is n num count type"
 )
 _MODEL_MADE = _set("modelanswer modeloutput modelreport modeltext llmanswer llmoutput rawoutput outputtext")
 _GOLD = _set("correctanswer correctoption correctchoice rightanswer gpt4answer")
@@ -57,6 +62,10 @@ def plain(path: str) -> str:
     return "".join(_words(path))
 
 
+def is_id(path: str) -> bool:
+    return plain(path) in ITEM_IDS + ROW_NUMBERS + PATIENTS + STUDIES + IMAGES or _words(path)[-1:] == ("id",)
+
+
 def is_prediction(path: str) -> bool:
     return plain(path) in _MODEL_MADE or (_says(path, _PREDICTION, _FILLER) and not is_reference(path))
 
@@ -65,15 +74,45 @@ def is_reference(path: str) -> bool:
     return plain(path) in _GOLD or _says(path, _REFERENCE, _FILLER | {"response"})
 
 
+def may_be_prediction(path: str) -> bool:
+    """A name such as `llava_response`, `y_pred` or `vlm_answer`."""
+    return _hints(path, _PREDICTION | {"output", "outputs"}) or (
+        _words(path)[-1:] == ("answer",) and not _MODELS.isdisjoint(_words(path))
+    )
+
+
+def may_be_reference(path: str) -> bool:
+    """A name such as `y_true` or `gt_diagnosis`."""
+    return _hints(path, _REFERENCE - _VAGUE)
+
+
+def is_vague(path: str) -> bool:
+    """Names that mean the reference in some files and something else in others."""
+    return not _VAGUE.isdisjoint(_words(path))
+
+
+def _hints(path: str, role: frozenset[str]) -> bool:
+    found = _words(path)
+    return (
+        0 < len(found) <= 3 and " " not in path.strip() and not role.isdisjoint(found) and _NOT_TEXT.isdisjoint(found)
+    )
+
+
 def option_letter(path: str) -> str | None:
     """The letter of a column such as `option_A`, `Choice B`, `options.C` or `D`."""
-    found = re.fullmatch(r"(?:(?:options?|choices?|op)[ _.-]?)?([a-j])", path.strip().lower())
-    return found[1].upper() if found else None
+    found = re.fullmatch(
+        r"(?:(?:options?|choices?|op)[ _.-]?)?([a-j])|(?:option|choice)[ _-]?([1-9])", path.strip().lower()
+    )
+    return found and (found[1] or "abcdefghi"[int(found[2]) - 1]).upper()
 
 
 def is_known(path: str) -> bool:
     name = plain(path)
-    return name in _KNOWN or any(name in tier for tier in NEUTRAL) or is_prediction(path) or is_reference(path)
+    return (
+        name in _KNOWN
+        or any(name in tier for tier in NEUTRAL)
+        or any(test(path) for test in (is_prediction, is_reference, may_be_prediction, may_be_reference))
+    )
 
 
 def _says(path: str, role: frozenset[str], filler: frozenset[str]) -> bool:

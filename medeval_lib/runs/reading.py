@@ -40,8 +40,27 @@ def read(
         theirs = read_table(Path(references), given)
         predicted = _one_side(ours, "prediction", prediction_field)
         referenced = _one_side(theirs, "reference", reference_field)
-        join = joining.between(ours, theirs, id_field)
-    return _assemble(ours, predicted, theirs, referenced, join)
+        join = joining.between(ours, theirs, id_field, predicted, referenced)
+    if len(section := fields.section_names(predicted)) == 1 and len(fields.section_names(referenced)) == 2:
+        referenced = [column for column in referenced if fields.section_names([column]) == section]
+    run = _assemble(ours, predicted, theirs, referenced, join)
+    if all(texts == (reply,) for reply, texts in zip(run.predictions, run.references, strict=True)):
+        run = _suspect_copy(run, ours, predicted, referenced, named=bool(prediction_field))
+    return run
+
+
+def _suspect_copy(run: Run, table: Table, predicted: list[str], referenced: list[str], *, named: bool) -> Run:
+    """A perfect run may be the gold read twice."""
+    unused = [
+        c for c in table.columns if c not in predicted + referenced and not names.is_known(c) and not names.is_id(c)
+    ]
+    if unused and not named and not names.is_prediction(predicted[0]):
+        raise InputError(
+            f"{table.path}: {predicted[0]!r} equals the reference in every item, so it may be the gold. "
+            f"Name the predictions with --prediction-field; the other columns are {some(unused, 8)}."
+        )
+    warning = f"Every prediction equals its reference. Check that {predicted[0]!r} holds the model's replies."
+    return replace(run, reading=replace(run.reading, warnings=(*run.reading.warnings, warning)))
 
 
 def read_split(path: str | PathLike[str], split: str | None = None, *, reference_field: str | None = None) -> Run:
@@ -78,7 +97,7 @@ def _both_sides(table: Table, prediction: str | None, reference: str | None) -> 
     referenced = fields.named(table, reference) if reference else []
     predicted = fields.named(table, prediction) if prediction else fields.detect(table, "prediction", referenced)
     referenced = referenced or fields.detect(table, "reference", predicted)
-    if not predicted and referenced and names.is_reference(referenced[0]):
+    if not predicted and referenced and (names.is_reference(referenced[0]) or names.may_be_reference(referenced[0])):
         predicted = fields.detect(table, "prediction", referenced)
     if predicted and referenced:
         return predicted, referenced
@@ -192,7 +211,7 @@ def _references(table: Table, columns: list[str]) -> list[list[str]]:
     references = []
     for index, row in enumerate(zip(*(table.columns[column] for column in columns), strict=True)):
         cells: list[Any] = [part for cell in row for part in (cell if isinstance(cell, list) else [cell])]
-        if any(isinstance(cell, list | bytes) for cell in cells):
+        if any(isinstance(cell, list | dict | bytes) for cell in cells):
             raise InputError(f"{table.where(index)}: a reference is not a text. Join tokens into whole texts.")
         texts = [text for text in map(as_text, cells) if text is not None]
         if not texts:

@@ -12,6 +12,7 @@ from medeval_lib.errors import InputError, count, some
 
 Texts = tuple[str, ...]
 
+FLAGS = {"true": True, "1": True, "1.0": True, "false": False, "0": False, "0.0": False}
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
@@ -87,7 +88,7 @@ class Run:
             clusters=None if clusters is None else texts("clusters", clusters),
             tags={name: texts(name, values) for name, values in (tags or {}).items()},
             sections={name: texts(name, values) for name, values in (sections or {}).items()},
-            stored=None if stored is None else tuple(column("stored verdicts", stored)),
+            stored=None if stored is None else tuple(map(_as_flag, column("stored verdicts", stored))),
             training=tuple(training),
             reading=reading or Reading(),
         )
@@ -168,7 +169,18 @@ def as_options(value: Any) -> Texts:
     """Options as they were stored; those keyed by letter become `A. text`."""
     if isinstance(value, Mapping):
         return tuple(f"{key}. {text}" for key, option in value.items() if (text := as_text(option)))
-    return _several(value)
+    options = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(options, list | tuple):
+        return _several(options)
+    texts = [as_text(option) or "" for option in options]  # a gap keeps the later letters in place
+    return tuple(texts[: max((index + 1 for index, text in enumerate(texts) if text), default=0)])
+
+
+def _as_flag(value: Any) -> bool | None:
+    text = (as_text(value) or "").strip().lower()
+    if text and text not in FLAGS:
+        raise InputError(f"A stored verdict must be true or false, not {value!r}.")
+    return FLAGS.get(text)
 
 
 def _several(value: Any) -> Texts:
@@ -181,6 +193,6 @@ def _several(value: Any) -> Texts:
 
 
 def _listed(name: str, values: Iterable[Any]) -> list[Any]:
-    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable) or hasattr(values, "columns"):
         raise InputError(f"`{name}` must be a list with one entry per item, not a {type(values).__name__}.")
-    return list(values)
+    return list(values.tolist() if hasattr(values, "tolist") else values)

@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+# The name given to a first column that has none, such as a data frame's index.
+UNNAMED = "(unnamed id)"
+
 
 @dataclass(frozen=True)
 class Table:

@@ -23,7 +23,7 @@ def read_tables(file: str | PathLike[str]) -> Paper:
         text, warnings = formats.decode(path, data)
         found.warnings += warnings
         sheets = _from_text(path, text)
-    tables = {}
+    tables: dict[str, PrintedTable] = {}
     for number, sheet in enumerate(sheets, 1):
         name = path.stem if len(sheets) == 1 else f"table {number}"
         before = len(found.cells)

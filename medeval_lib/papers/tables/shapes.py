@@ -46,13 +46,13 @@ def read_sheet(sheet: Sheet, name: str, place: str, found: Found) -> None:
     titles = 0
     while titles < len(lines) - 1 and len(lines[titles].filled) == 1 and lines[titles].boxes[0].text:
         titles += 1
-    ragged = [line for line in lines[titles:] if len(line.filled) > 1 and len(line.boxes) != len(lines[titles].boxes)]
-    if longer := [line for line in ragged if any(box.text for box in line.boxes[len(lines[titles].boxes) :])]:
-        if not any(box.continued for box in lines[titles].boxes):
-            raise InputError(
-                f"{place}, row {longer[0].number}: more cells than the header has. Look for a stray delimiter, "
-                "such as a decimal comma that is not in quotes."
-            )
+    header = lines[titles].boxes if lines else []
+    longer = [line for line in lines[titles:] if any(box.text for box in line.boxes[len(header) :])]
+    if longer and not any(box.continued for box in header):
+        raise InputError(
+            f"{place}, row {longer[0].number}: more cells than the header has. Look for a stray delimiter, "
+            "such as a decimal comma that is not in quotes."
+        )
     lines = [replace(line, boxes=line.boxes + [Box()] * (width - len(line.boxes))) for line in lines[titles:]]
     if not lines:
         return

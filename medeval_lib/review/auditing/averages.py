@@ -159,7 +159,8 @@ def _mismatch(row: Row, target: Column, formula: Formula) -> Finding:
     parts = some([row[part].label for part in formula.parts], 6, quoted=False)
     message = (
         f"{cell.printed} is printed, but the {'size-weighted' if formula.weighted else 'plain'} mean of {parts} is "
-        f"{mean:.{digits}f}; rounding explains a gap of {room + slack(cell):.{digits}f} at most. A cell that was updated "
+        f"{mean:.{digits}f}; rounding explains a gap of {room + slack(cell):.{digits}f} at most. A cell that was "
+        "updated "
         "later, other weights, or items that belong to no column would explain it."
     )
     return about(cell, "average", message)

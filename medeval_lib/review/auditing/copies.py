@@ -12,6 +12,9 @@ from medeval_lib.review.auditing.columns import Finding, about, slack
 from medeval_lib.review.precision import SLACK
 from medeval_lib.runs.names import name_key
 
+# A row's first cell, its cells that the other paper prints too, and those of them that differ.
+Match = tuple[Cell, dict[Cell, list[Cell]], dict[Cell, Cell]]
+
 _LEAST_SHARED = 3  # fewer equal cells could be chance
 _DATASETS = {
     "omvqa": "omnimedvqa",
@@ -37,7 +40,8 @@ def copied_rows(paper: Paper, cells: Sequence[Cell], others: Mapping[str, Sequen
     rows = columns.by_row(cell for cell in columns.measured(cells) if not columns.is_average(cell.label))
     for source, printed in others.items():
         theirs = columns.grouped(printed, lambda cell: paper.model_key(cell.model))
-        same, different = [], []
+        same: list[Match] = []
+        different: list[Match] = []
         for row in rows:
             first = next(iter(row.values()))
             places = columns.grouped(theirs.get(paper.model_key(first.model), ()), _place)
@@ -86,6 +90,7 @@ def disagreeing_versions(paper: Paper, cells: Sequence[Cell]) -> Iterator[Findin
                     title = paper.tables[b.table].title if a.table != b.table else b.source
                     message = (
                         f"{a.printed} is printed here, and {b.printed} in another version ({title}). "
-                        f"A revision{', or a slip in the second-hand quotation,' * (b.basis != 'primary')} would explain it."
+                        f"A revision{', or a slip in the second-hand quotation,' * (b.basis != 'primary')} would "
+                        "explain it."
                     )
                     yield about(a, "versions", message)

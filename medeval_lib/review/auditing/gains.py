@@ -118,7 +118,10 @@ def _judge(stated: list[Cell], readings: Sequence[Reading], *, named: bool) -> I
     reading, relative = options[supports.index(support)]
     testable = [gain for gain in stated if _expected(reading(gain), relative)]
     if support < len(testable) and not named and (support < 2 or 2 * support < len(testable)):
-        message = "These gains follow from no one baseline in the table, so they were not checked. It may be printed elsewhere."
+        message = (
+            "These gains follow from no one baseline in the table, so they were not checked. It may be printed "
+            "elsewhere."
+        )
         yield about(stated[0], "gain", message, context=True)
         return
     for gain in testable:
@@ -126,7 +129,8 @@ def _judge(stated: list[Cell], readings: Sequence[Reading], *, named: bool) -> I
         if new and old and expected and not _holds(gain, (new, old), relative):
             sides = (new.model, old.model) if new.model != old.model else (new.label, old.label)
             message = (
-                f"A gain of {gain.printed} is printed, but {new.printed} ({sides[0]}) against {old.printed} ({sides[1]}) "
+                f"A gain of {gain.printed} is printed, but {new.printed} ({sides[0]}) against {old.printed} "
+                f"({sides[1]}) "
                 f"gives {expected[0]:+.{gain.decimals + 1}f}{'%' * relative}, which rounding cannot bridge. "
                 "Another baseline, or a value that was updated later, would explain it."
             )

@@ -34,10 +34,9 @@ def misplaced_marks(cells: Sequence[Cell]) -> Iterator[Finding]:
     trials = [(cells, convention) for convention in rare if len(used) > 1]
     trials += [(unmarked_out, conventions[0])] if len({cell.model for cell in unmarked_out}) > 2 else []
     best = min(outcomes, key=len)
-    if len(columns.by_column(marked)) > 1 and len({found.dataset + found.metric for found in best}) > 1:
-        if any(not list(_violations(*trial)) for trial in trials):
-            return
-    yield from best
+    widespread = len({(found.dataset, found.metric) for found in best}) > 1
+    if not widespread or all(list(_violations(*trial)) for trial in trials):
+        yield from best
 
 
 def _ranked_apart(marked: Sequence[Cell], scope: Scope, top: str) -> bool:

@@ -103,7 +103,8 @@ def _bounded(cell: Cell, recalls: list[tuple[float, Cell]]) -> Iterator[Finding]
     if not low - room <= cell.value <= high + room:
         digits = max(cell.decimals, 1)
         message = (
-            f"An mIoU of {cell.printed} cannot go with recalls of {', '.join(recall.printed for _, recall in recalls)}, "
+            f"An mIoU of {cell.printed} cannot go with recalls of "
+            f"{', '.join(recall.printed for _, recall in recalls)}, "
             f"which allow {low:.{digits}f} to {high:.{digits}f}. This assumes the usual definitions; "
             "leaving unanswered items out of one but not the other would explain it."
         )

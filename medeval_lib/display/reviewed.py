@@ -1,0 +1,196 @@
+"""Tables of what the reviewer's tools found."""
+
+from collections.abc import Iterable, Iterator
+
+from medeval_lib.display.rescored import group_of
+from medeval_lib.display.table import Column, Entry, Number, Row, Table, capital, computed_number, label, metric_title
+from medeval_lib.papers.model import Paper
+from medeval_lib.review.auditing import columns
+from medeval_lib.review.auditing.audit import Audit, where
+from medeval_lib.review.beside import against_the_best
+from medeval_lib.review.blind import SYSTEM, Baselines
+from medeval_lib.review.claims import Checks
+from medeval_lib.review.comparing import Comparison, Comparisons, shown_p
+from medeval_lib.review.rescoring import Rescoring
+from medeval_lib.review.scores import Score
+
+RULES = {
+    "average": "Average",
+    "gain": "Claimed gain",
+    "count": "Count out of n",
+    "range": "Range",
+    "mixed-scale": "Scale",
+    "miou": "mIoU",
+    "mark": "Bold or underline",
+    "versions": "Two versions",
+    "small-lead": "Small lead",
+    "identical-row": "Identical rows",
+    "other-paper": "Another paper",
+}
+
+
+def findings(audit: Audit) -> Table:
+    """The audit's findings, then its notes."""
+    rows = [
+        Row(
+            [Entry(RULES[found.rule]), Entry(label(where(audit.paper, found))), Entry(found.message)],
+            "Notes: context, not errors" if found.context else "Findings: numbers that do not fit together",
+        )
+        for found in audit.condensed()
+    ]
+    notes = ["These are facts about printed numbers, not accusations: each has innocent explanations.", *audit.warnings]
+    return Table(
+        "audit",
+        "The audit",
+        [Column(text, numeric=False) for text in ("Rule", "Where", "What")],
+        rows,
+        notes,
+        ["printed"],
+    )
+
+
+def as_read(paper: Paper) -> Iterator[Table]:
+    """A user's tables as they were understood, so that a misreading is plain to see."""
+    for number, name in enumerate(paper.tables, 1):
+        cells = paper.cells_of(name)
+        places = paper.columns(name)
+        rows = []
+        for row in columns.by_row(cells):
+            first = next(iter(row.values()))
+            found = (row.get(place) for place in places)
+            entries = [
+                Entry(c.printed, {"bold": "best", "underline": "second"}.get(c.mark, ""), c.gain) if c else Entry()
+                for c in found
+            ]
+            rows.append(Row([Entry(first.model), *entries], first.group))
+        heads = [
+            Column(label(metric), dataset, detail="gain") if metric else Column(dataset, detail="gain")
+            for dataset, metric in places
+        ]
+        notes = ["The numbers and marks are the file's. Check that each stands under the right heading."]
+        yield Table(
+            f"table_{number}",
+            paper.tables[name].title,
+            [Column("Model", numeric=False), *heads],
+            rows,
+            notes,
+            ["printed"],
+        )
+
+
+def claims(checks: Checks, source: str = "") -> Table:
+    """Each claimed number beside the value that the outputs give."""
+    rows, numbers = [], []
+    for claim in checks.claims:
+        scale = "" if claim.scale is None else "native" if claim.scale == 1 else f"×{claim.scale}"
+        spread = " to ".join(claim.shown(end, 0) for end in claim.spread or ()) if claim.tried > 1 else ""
+        entries = [
+            *(Entry(claim.label), Entry(claim.claimed, detail=scale), Entry(claim.verdict, claim.verdict)),
+            *(
+                Entry(text or "–")
+                for text in (claim.shown(claim.value), claim.convention, claim.shown(claim.stated_value))
+            ),
+            Entry(str(claim.tried), detail=spread),
+        ]
+        rows.append(Row(entries))
+        verdict = {"matches-other": "matches", "cannot-check": "not checked"}.get(claim.verdict, claim.verdict)
+        place = ("claims", "", source or SYSTEM, "", claim.label)
+        facts = {"signature": claim.signature or "", "source": source}
+        missing = claim.reason if verdict == "not checked" else ""
+        scaled_by = f"{claim.scale or ''}"
+        numbers.append(
+            Number(*place, "printed", "primary", claim.claimed, scaled_by, verdict, missing=missing, **facts)
+        )
+        if claim.value is not None:
+            numbers.append(Number(*place, "recomputed", "primary", claim.shown(claim.value, 6), scaled_by, **facts))
+    heads = [Column("Claim", numeric=False), Column("Printed", detail="scale"), Column("Verdict", numeric=False)]
+    heads += [Column("Match or nearest"), Column("Convention", numeric=False), Column(f"Under {checks.protocol}")]
+    notes = [checks.heading(), *checks.remarks(), *checks.warnings]
+    title = f"{source}: claims against outputs" if source else "Claims against outputs"
+    return Table(
+        "claims", title, [*heads, Column("Tried", detail="spread")], rows, notes, ["printed", "recomputed"], numbers
+    )
+
+
+def _native(score: Score | None) -> Entry:
+    if score is None:
+        return Entry()
+    return Entry(
+        f"{'≈' * score.approximate}{score.value:.3f}", detail="{:.3f}–{:.3f}".format(*score.ci) if score.ci else ""
+    )
+
+
+def beside_baselines(result: Baselines) -> Table:
+    """A system's scores and its baselines', on the native scale."""
+    system = result.scores[SYSTEM]
+    counts = [Entry(f"{scores.run.distinct:,}") for scores in result.scores.values()]
+    rows = [
+        Row(
+            [
+                Entry(metric_title(found.metric), detail=found.variant),
+                *(_native(s.get(found.name)) for s in result.scores.values()),
+            ]
+        )
+        for found in system
+    ]
+    numbers = [
+        computed_number(
+            ("scores", system.protocol, name, "", found.metric),
+            "recomputed" if name == SYSTEM else "baseline",
+            found,
+            1,
+            "",
+            "",
+        )
+        for name, scores in result.scores.items()
+        for found in scores
+    ]
+    notes = [
+        f"Protocol `{system.protocol}`, n = {len(system.run):,}. Values are native: 0–1, and 0–10 for CIDEr. "
+        "Multiply by "
+        "100 for the usual printed scale. Small figures are 95% bootstrap intervals.",
+        *([f"The baselines see no image. They come from {result.training}."] if result.training else []),
+        *system.remarks(),
+        *result.warnings,
+    ]
+    heads = [Column("Metric", numeric=False, detail="variant"), *(Column(capital(name)) for name in result.scores)]
+    rows.append(Row([Entry("Distinct outputs"), *counts]))
+    return Table("scores", "The outputs beside baselines", heads, rows, notes, ["recomputed", "baseline"], numbers)
+
+
+def _difference(comparison: Comparison, scale: float, digits: int) -> list[Entry]:
+    low, high = (f"{end * scale:+.{digits}f}" for end in comparison.ci) if comparison.ci else ("", "")
+    return [
+        *(Entry(f"{value * scale:.{digits}f}") for value in (comparison.value_a, comparison.value_b)),
+        Entry(f"{comparison.difference * scale:+.{digits}f}"),
+        Entry(f"{low} to {high}" if low else "–"),
+        Entry(shown_p(comparison.p)),
+    ]
+
+
+def _paired_table(first: str, rows: Iterable[Row], scale: str, origins: list[str]) -> Table:
+    heads = [Column("Against", numeric=False), *map(Column, (first, "Other", "Difference", "95% interval", "p"))]
+    note = (
+        f"{scale} Intervals are from a paired bootstrap, and p from a randomisation test with Holm's correction within "
+        "each group; both keep an image's or patient's items together where known."
+    )
+    return Table("comparisons", "Paired comparisons", heads, list(rows), [note], origins)
+
+
+def comparisons(result: Comparisons) -> Table:
+    """One system against others, on the native scale."""
+    rows = (Row([Entry(c.b), *_difference(c, 1, 3)], metric_title(c.metric)) for c in result.comparisons)
+    return _paired_table("System", rows, "Values are native.", ["recomputed"])
+
+
+def leaders(rescoring: Rescoring) -> Table:
+    """In each test set, the best system against every other run and baseline."""
+    paper = rescoring.paper
+    rows = []
+    for best, result in against_the_best(rescoring):
+        for comparison in result.comparisons:
+            metric = next(metric for metric in paper.metrics.values() if metric.name == comparison.metric)
+            group = f"{best.model}, {metric.label} on {group_of(best)}"
+            rows.append(Row([Entry(comparison.b), *_difference(comparison, metric.scale, 1)], group))
+    origins = list(dict.fromkeys(result.output.origin for result in rescoring))
+    return _paired_table("Best", rows, f"Values are on the printed scale, under `{paper.protocol}`.", origins)

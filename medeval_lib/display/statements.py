@@ -1,0 +1,133 @@
+"""What the reviewer's tools found, in plain sentences that can be pasted into a review."""
+
+from medeval_lib.display.table import label, metric_title
+from medeval_lib.errors import count, some
+from medeval_lib.review import claims
+from medeval_lib.review.auditing.audit import Audit, where
+from medeval_lib.review.auditing.columns import Finding
+from medeval_lib.review.blind import SYSTEM, Baselines
+from medeval_lib.review.claims import Checks
+from medeval_lib.review.comparing import Comparisons, shown_p
+
+_MOST_LISTED = 6
+_LEVEL = 0.05
+
+
+def audit_statement(audit: Audit) -> str:
+    """One line for a paper's summary."""
+    found = f"{count(len(audit.findings), 'inconsistency', 'inconsistencies')} in the printed numbers"
+    listed = some([_place(audit, finding) for finding in audit.findings], 4, quoted=False)
+    return " ".join([f"The audit finds {found}{f' ({listed})' * bool(listed)}.", *_quoted_rows(audit)])
+
+
+def _place(audit: Audit, found: Finding) -> str:
+    return label(where(audit.paper, found)).replace(", ", " on ", 1)
+
+
+def _quoted_rows(audit: Audit) -> list[str]:
+    sources = [note.source for note in audit.notes if note.rule == "identical-row"]
+    return [
+        f"{count(sources.count(source), 'row is', 'rows are')} identical to {source}'s, and so probably quoted."
+        for source in dict.fromkeys(sources)
+    ]
+
+
+def about_table(audit: Audit) -> list[str]:
+    numbers = count(len(audit.paper.cells), "printed number")
+    if not audit.findings:
+        lines = [f"I checked {numbers} for internal consistency and found no problem."]
+    else:
+        found = count(len(audit.findings), "inconsistency", "inconsistencies")
+        lines = [
+            f"I checked {numbers} for internal consistency and found {found}, which the authors may wish to explain."
+        ]
+        lines += [f"{_place(audit, f)}: {f.message}" for f in audit.findings[:_MOST_LISTED]]
+        if len(audit.findings) > _MOST_LISTED:
+            lines.append(f"The full report lists {len(audit.findings) - _MOST_LISTED} more.")
+    if leads := [_place(audit, note) for note in audit.notes if note.rule == "small-lead"]:
+        lines.append(
+            "These leads are within sampling noise, so intervals or a paired test would help: "
+            f"{some(leads, _MOST_LISTED, quoted=False)}."
+        )
+    if unread := sum("was not audited" in warning for warning in audit.warnings):
+        lines.append(f"{count(unread, 'part')} of the file could not be read as numbers and went unchecked.")
+    return lines + _quoted_rows(audit)
+
+
+def about_claims(checks: Checks) -> list[str]:
+    lines = []
+    matched = [claim for claim in checks.claims if claim.verdict in (claims.MATCHES, claims.MATCHES_OTHER)]
+    for convention in dict.fromkeys(claim.convention for claim in matched):
+        same = [claim for claim in matched if claim.convention == convention]
+        line = (
+            f"The outputs reproduce {', '.join(f'{c.label} {c.claimed}' for c in same)} under the convention "
+            f"“{convention}”."
+        )
+        if moved := [
+            f"{c.label} {c.shown(c.stated_value, 0)}"
+            for c in same
+            if c.verdict != claims.MATCHES and c.stated_value is not None
+        ]:
+            line += (
+                f" Under “{checks.protocol}” they give {', '.join(moved)}, so the paper should state its convention."
+            )
+        lines.append(line)
+    for claim in checks.claims:
+        if claim.verdict == claims.DIFFERS and claim.spread:
+            low, high = (claim.shown(end, 0) for end in claim.spread)
+            lines.append(
+                f"I could not reproduce {claim.label} {claim.claimed}. The {count(claim.tried, 'way')} of computing it "
+                f"that I tried gave {low} to {high}. Other outputs, references or preparation would explain that."
+            )
+    if unchecked := [claim.label for claim in checks.claims if claim.verdict == claims.CANNOT_CHECK]:
+        lines.append(f"I could not check {', '.join(unchecked)}.")
+    return lines + ["A match that rests on one number with few digits could be chance."] * any(
+        "could be chance" in w for w in checks.warnings
+    )
+
+
+def about_outputs(result: Baselines) -> list[str]:
+    system = result.scores[SYSTEM]
+    run = system.run
+    headline = next(
+        (found for name in ("accuracy", "rouge-l") if (found := system.get(name))), next(iter(system), None)
+    )
+    line = (
+        f"I rescored the outputs on {count(len(run), 'item')}; {count(run.distinct, 'output is', 'outputs are')} "
+        "distinct"
+    )
+    line += f", and {run.missing + run.empty:,} missing or empty." if run.missing + run.empty else "."
+    if headline:
+        interval = " (95% interval {:.3f} to {:.3f})".format(*headline.ci) if headline.ci else ""
+        line += f" Under “{system.protocol}”, {metric_title(headline.metric)} is {headline.value:.3f}{interval}."
+    beaten = [
+        f"A baseline that sees no image ({name}) equals or beats the system on {', '.join(map(metric_title, metrics))}."
+        for name, metrics in result.beaten().items()
+    ]
+    others = {
+        name: found
+        for name, scores in result.scores.items()
+        if name != SYSTEM and headline and (found := scores.get(headline.name))
+    }
+    if not beaten and others:
+        name = max(others, key=lambda name: others[name].value)
+        beaten = [f"The best baseline that sees no image ({name}) reaches {others[name].value:.3f}."]
+    return [line, *beaten]
+
+
+def about_comparisons(result: Comparisons) -> list[str]:
+    lines = []
+    for other in dict.fromkeys(comparison.b for comparison in result.comparisons):
+        tests = [comparison for comparison in result.comparisons if comparison.b == other]
+        verdicts = {
+            "better": [c for c in tests if c.p < _LEVEL and c.difference > 0],
+            "worse": [c for c in tests if c.p < _LEVEL and c.difference < 0],
+            "not clearly different": [c for c in tests if c.p >= _LEVEL],
+        }
+        parts = [
+            f"{word} on {', '.join(f'{metric_title(c.metric)} (p {shown_p(c.p)})' for c in found)}"
+            for word, found in verdicts.items()
+            if found
+        ]
+        lines.append(f"In a paired test against {other}, the system is {'; '.join(parts)}.")
+    return lines

@@ -1,0 +1,50 @@
+"""What a reviewer brings: a paper's outputs, its table, or both."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from medeval_lib.errors import InputError, name_values, some, unknown
+from medeval_lib.papers.model import Cell, Paper
+from medeval_lib.papers.spellings import meaning
+from medeval_lib.review.auditing import columns
+from medeval_lib.runs.names import name_key
+
+_OWN = re.compile(r"(?i)\b(?:ours?|proposed|this work)\b")
+
+
+def pairs(text: str) -> list[tuple[str, str]]:
+    """`BLEU-4=0.175, CIDEr=0.694` as names and values. Spaces alone may part them too."""
+    return name_values([re.sub(r"(=\s*[\d.,%]*\d%?)\s+(?=[^\W\d])", r"\1;", text)], "Write NAME=VALUE, NAME=VALUE")
+
+
+def claims_in(paper: Paper, model: str = "", dataset: str = "") -> list[tuple[str, str]]:
+    """The numbers that a table prints for one model on one dataset. By default the model is the row called ours."""
+    cells = [
+        replace(cell, metric=cell.metric or "Accuracy")
+        for cell in columns.measured(paper.cells)
+        if columns.kind(cell) and not columns.is_average(cell.label)
+    ]
+    cells = [cell for cell in cells if meaning(cell.metric)]
+    models = list(dict.fromkeys(cell.model for cell in cells))
+    if model:
+        chosen = _named("model", model, models)
+    else:
+        chosen = [name for name in models if _OWN.search(name) or len(models) == 1]
+    if len(chosen) != 1:
+        return []
+    row: Sequence[Cell] = [cell for cell in cells if cell.model == chosen[0]]
+    datasets = list(dict.fromkeys(cell.dataset for cell in row))
+    wanted = _named("dataset", dataset, datasets) if dataset else datasets
+    return [(cell.metric, cell.printed) for cell in row if cell.dataset == wanted[0]] if len(wanted) == 1 else []
+
+
+def _named(kind: str, name: str, known: list[str]) -> list[str]:
+    found = [text for text in known if name_key(text) == name_key(name)] or [
+        t for t in known if name_key(name) in name_key(t)
+    ]
+    if not found:
+        raise unknown(kind, name, known)
+    if len(found) > 1:
+        raise InputError(f"The {kind} {name!r} could be {some(found)}. Give its full name.")
+    return found
