@@ -60,6 +60,14 @@ def test_recomputed_cells_hold_the_published_values(real):
     assert float(rows["MedGemma-4B", "VQA-RAD", "accuracy", "stored"]["value"]) == pytest.approx(100 * 289 / 451)
 
 
+def test_baselines_stand_in_every_rescored_group_and_beside_the_printed_column(real):
+    rows = [row for row in cells(real) if row["origin"] == "baseline" and row["group"] == "medevalkit"]
+    assert {row["dataset"] for row in rows} == {"VQA-RAD", "SLAKE", "PathVQA", "PMC-VQA", "IU-Xray"}
+    (typical,) = (row for row in rows if (row["metric"], row["n"]) == ("ROUGE-L", "296"))
+    assert float(typical["value"]) == pytest.approx(44.85, abs=0.005)
+    assert (real / "figures/baseline_rouge_l.png").exists()
+
+
 def test_the_report_is_self_contained_and_opens_with_its_summary(real):
     html = (real / "fleming.html").read_text(encoding="utf-8")
     assert not re.search(r"<script|<link|src=\"(?!data:)|url\(", html)

@@ -49,4 +49,6 @@ def stamp(canvas: Canvas, origins: Sequence[str]) -> None:
     """A saved figure travels without its caption, so it says itself where its numbers come from."""
     if "sample" in origins:
         canvas.text(0.5, 0.5, "INVENTED SAMPLE", size=38, color=RED, alpha=0.22, ha="center", va="center", rotation=12)
+    strip = 0.16 / canvas.get_figheight()
+    canvas.set_layout_engine("constrained", rect=(0, strip, 1, 1 - strip))
     canvas.text(0.995, 0.005, f"Numbers: {', '.join(origins)}", size=7.5, color=GREY, ha="right", va="bottom")

@@ -50,7 +50,7 @@ def _entry(
 def _name(output: Output) -> Entry:
     run = output.run
     notes = [
-        "baseline, sees no image" if output.baseline else _OWNERS.get(output.owner, ""),
+        "baseline" if output.baseline else _OWNERS.get(output.owner, ""),
         f"{run.missing:,} missing" * bool(run.missing),
         f"{run.empty:,} empty" * bool(run.empty),
     ]

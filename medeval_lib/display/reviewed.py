@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from medeval_lib.display.rescored import group_of
 from medeval_lib.display.table import Column, Entry, Number, Row, Table, capital, computed_number, label, metric_title
 from medeval_lib.papers.model import Paper
 from medeval_lib.review.auditing import columns
@@ -98,9 +97,10 @@ def claims(checks: Checks, source: str = "") -> Table:
         facts = {"signature": claim.signature or "", "source": source}
         missing = claim.reason if verdict == "not checked" else ""
         scaled_by = f"{claim.scale or ''}"
-        numbers.append(
-            Number(*place, "printed", "primary", claim.claimed, scaled_by, verdict, missing=missing, **facts)
-        )
+        if not source:  # another paper's claims are not this report's printed cells
+            numbers.append(
+                Number(*place, "printed", "primary", claim.claimed, scaled_by, verdict, missing=missing, **facts)
+            )
         if claim.value is not None:
             numbers.append(Number(*place, "recomputed", "primary", claim.shown(claim.value, 6), scaled_by, **facts))
     heads = [Column("Claim", numeric=False), Column("Printed", detail="scale"), Column("Verdict", numeric=False)]
@@ -190,7 +190,8 @@ def leaders(rescoring: Rescoring) -> Table:
     for best, result in against_the_best(rescoring):
         for comparison in result.comparisons:
             metric = next(metric for metric in paper.metrics.values() if metric.name == comparison.metric)
-            group = f"{best.model}, {metric.label} on {group_of(best)}"
+            group = f"{best.model}: {metric.label} on {result.n:,} items of {best.dataset.name}"
             rows.append(Row([Entry(comparison.b), *_difference(comparison, metric.scale, 1)], group))
     origins = list(dict.fromkeys(result.output.origin for result in rescoring))
-    return _paired_table("Best", rows, f"Values are on the printed scale, under `{paper.protocol}`.", origins)
+    scale = f"Values are on the printed scale, under `{paper.protocol}`. A run with other references is left out."
+    return _paired_table("Best", rows, scale, origins)

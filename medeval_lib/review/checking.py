@@ -10,6 +10,7 @@ from typing import Any
 from medeval_lib.errors import NotComputed
 from medeval_lib.metrics import meteor, r2gen
 from medeval_lib.metrics.measuring import job_for, measure
+from medeval_lib.metrics.preparations import MEDEVALKIT_PTB
 from medeval_lib.metrics.protocols import PROTOCOLS, find_protocol
 from medeval_lib.metrics.registry import METRICS, Request, family_of, resolve
 from medeval_lib.review import claims as said
@@ -58,9 +59,10 @@ class Search:
                 found += [(resolve(f"{name}:{variant}", protocol), bool(rank) + 1) for variant in others]
             elif variants and protocol.name == "default" and convention.run.stored and not claim.variant:
                 found += [(resolve(f"{name}:stored", protocol), 1)] if "stored" in METRICS[name] else []
-        # Without its frequency file plain CIDEr is approximate, and so could never match.
-        exact = [(r, departures) for r, departures in found if r.metric.variant != "plain" or "cider" in self.weights]
-        return exact if variants else found
+        if not variants or "cider" in self.weights:
+            return found
+        # Without its frequency file, MedEvalKit's CIDEr is approximate: it could never match, and it starts Java.
+        return [(r, n) for r, n in found if r.metric.variant != "plain" and r.recipe.preparation is not MEDEVALKIT_PTB]
 
     def attempt(self, claims: Iterable[Claim], conventions: Iterable[Convention], *, variants: bool = True) -> None:
         claims, conventions = list(claims), list(conventions)
@@ -152,10 +154,12 @@ def check(
     warnings = run_warnings(run)
     results = [_verdict(search, claim, explained, warnings) for claim in parsed]
     checkable = sum(result.verdict != said.CANNOT_CHECK for result in results)
-    common = next((family for family, trials in explained.items() if len(trials) == checkable), None)
-    if common is None:
+    common = [family for family, trials in explained.items() if len(trials) == checkable]
+    if not common:
         warnings += [f"Not tried: {reason}" for reason in search.skipped]
-    return Checks(tuple(results), search.stated.protocol.name, common, tuple(warnings))
+    # Other protocols can give the very same values, and then the outputs cannot tell them apart.
+    also = [name for name in common[1:] if name in PROTOCOLS and not any(t.departures for t in explained[name])]
+    return Checks(tuple(results), search.stated.protocol.name, next(iter(common), None), tuple(also), tuple(warnings))
 
 
 def _explore(search: Search, claims: list[Claim]) -> None:

@@ -83,11 +83,12 @@ class Checked:
 
 @dataclass(frozen=True, repr=False)
 class Checks(Shown):
-    """`convention` is the one that explains every claim that could be checked, if there is one."""
+    """`convention` is the one that explains every claim that could be checked, if there is one; `also` names others."""
 
     claims: tuple[Checked, ...]
     protocol: str
     convention: str | None
+    also: tuple[str, ...]
     warnings: tuple[str, ...]
 
     @property
@@ -104,7 +105,7 @@ class Checks(Shown):
             asdict(c) | {"spread": c.spread and list(c.spread), "nearest": list(map(asdict, c.nearest))}
             for c in self.claims
         ]
-        facts = {"tried": self.tried, "protocol": self.protocol, "convention": self.convention}
+        facts = {"tried": self.tried, "protocol": self.protocol, "convention": self.convention, "also": list(self.also)}
         return {"claims": claims, **facts, "warnings": list(self.warnings)}
 
     def to_frame(self) -> "pd.DataFrame":
@@ -139,7 +140,7 @@ class Checks(Shown):
         return rows
 
     def remarks(self) -> list[str]:
-        remarks = []
+        remarks = [f"They also follow from {', '.join(f'`{name}`' for name in self.also)}."] if self.also else []
         for claim in self.claims:
             remarks += [f"{claim.label}: {claim.reason}"] if claim.reason else []
             if claim.verdict == DIFFERS:

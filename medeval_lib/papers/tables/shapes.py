@@ -99,15 +99,16 @@ def _headings(header: Sequence[Line], first_value: int) -> list[list[str]]:
 
 
 def _header_depth(lines: Sequence[Line]) -> int:
-    def is_heading(line: Line) -> bool:
-        # Thresholds such as 0.3 0.5 0.7 make a heading of numbers, with nothing to its left.
-        numbers = [box for box in line.boxes[1:] if _is_number(box)]
-        words = [text for text in line.filled if not _BLANK.fullmatch(text)]
-        if numbers:
-            return not line.boxes[0].text and all(re.fullmatch(r"0\.\d", box.text) for box in numbers)
-        return len(words) > 1 or not line.boxes[0].text
+    def is_heading(above: Line, line: Line) -> bool:
+        corner, key = line.boxes[0].text, name_key(line.boxes[0].text)
+        if numbers := [box for box in line.boxes[1:] if _is_number(box)]:
+            # Thresholds such as 0.3 0.5 0.7 make a heading of numbers, with nothing to its left.
+            return not corner and all(re.fullmatch(r"0\.\d", box.text) for box in numbers)
+        names_a_column = any(pattern.fullmatch(key) for pattern in (_MODEL, _DATASET, _METRIC, _GROUP))
+        under_spanners = not all(box.text for box in above.boxes) and any(meaning(text) for text in line.filled[1:])
+        return not corner or (len(line.filled) > 1 and (names_a_column or under_spanners or not above.boxes[0].text))
 
-    return next((index for index, line in enumerate(lines) if index and not is_heading(line)), len(lines))
+    return next((depth for depth in range(1, len(lines)) if not is_heading(lines[depth - 1], lines[depth])), len(lines))
 
 
 def _wide(lines: Sequence[Line], name: str, place: str, found: Found) -> None:

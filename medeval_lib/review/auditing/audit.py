@@ -115,9 +115,10 @@ def audit(table: Paper | str | PathLike[str], n: Mapping[str, int | str] | None 
     ]
     hint = (
         f"Counts and leads were not tested for {some(list(dict.fromkeys(unsized)), 6)}, as the number of test "
-        "items is unknown. Give it with --n COLUMN=SIZE."
+        "items is unknown. Give it as `--n COLUMN=SIZE`, or to a review as `N=COLUMN=SIZE`."
     )
-    found = list(dict.fromkeys(found))
+    # Where the paper's own models are known, a close race between two baselines is beside the point.
+    found = [f for f in dict.fromkeys(found) if f.rule != "small-lead" or not paper.models or paper.is_own(f.model)]
     return Audit(
         paper,
         tuple(finding for finding in found if not finding.context),

@@ -93,7 +93,9 @@ def _judge(target: Column, rows: list[Row], formulas: list[Formula]) -> Iterator
     obvious = [formula for formula in formulas if formula.parts == usual.parts]
     best = max((f for f in formulas if f in obvious or support(f) > 1), key=support)
     testable = [row for row in rows if best.applies(row)]
-    partitions = _partitions(target, rows, formulas) if best.weighted or not support(best) else []
+    partitions = _partitions(target, rows, formulas)
+    if max(map(support, partitions), default=0) < support(best):
+        partitions = []
     if partitions or (support(best) and 2 * support(best) >= len(testable)):
         for formula in partitions or [best]:
             for row in rows:
@@ -141,8 +143,10 @@ def _partitions(target: Column, rows: list[Row], formulas: list[Formula]) -> lis
             for formula, total in totals.items()
             if total == row[target].n and _may_divide(formula, rows, target)
         ]
-    pairs = ((a, b) for a in totals for b in totals if totals[a] == totals[b] and not {*a.parts} & {*b.parts})
-    return list(next((pair for pair in pairs if all(f.holds(r, target) for r in rows for f in pair[:1])), ()))
+    # With the whole's size unknown, two sets of equal size must each hold for a good share of the rows.
+    likely = [formula for formula in totals if 3 * sum(formula.holds(r, target) for r in rows) >= max(len(rows), 4)]
+    pairs = ([a, b] for a in likely for b in likely if totals[a] == totals[b] and not {*a.parts} & {*b.parts})
+    return next(pairs, [])
 
 
 def _may_divide(formula: Formula, rows: list[Row], target: Column) -> bool:

@@ -14,7 +14,10 @@ K = TypeVar("K", bound=Hashable)
 
 _AVERAGE = re.compile(r"(?i)\b(?:avg|average|mean)\b(?! ?(?:iou|ttft|time|error|latency|precision|length|abs|sq))")
 _OVERALL = re.compile(r"(?i)\b(?:overall|all|total)\b")
-_GAIN = re.compile(r"(?i)[Δ∆△]|\b(?:delta|gains?|improv(?:\.|ements?\b)|impr\b|diff\b|difference)|^vs\b")
+# Whole words only, and not the first half of a name such as Diff-VQA.
+_GAIN = re.compile(
+    r"(?i)[Δ∆△](?![a-z-]{3})|(?<![\w-])(?:delta|gains?|improv|improvements?|impr|diff|difference)(?![\w-])|^vs\b|[Δ∆△](?:acc|avg|bleu)"
+)
 _QUESTION_SET = re.compile(r"(?i)qa\b|vqa|slake|mmlu|mmmu|usmle|\bacc(?:uracy)?\b")
 
 

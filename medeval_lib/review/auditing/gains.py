@@ -117,7 +117,7 @@ def _judge(stated: list[Cell], readings: Sequence[Reading], *, named: bool) -> I
     support = max(supports)
     reading, relative = options[supports.index(support)]
     testable = [gain for gain in stated if _expected(reading(gain), relative)]
-    if support < len(testable) and not named and (support < 2 or 2 * support < len(testable)):
+    if support < len(testable) and not named and (support < 2 or 2 * support <= len(testable)):
         message = (
             "These gains follow from no one baseline in the table, so they were not checked. It may be printed "
             "elsewhere."
