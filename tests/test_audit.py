@@ -109,6 +109,12 @@ def test_a_table_computed_from_counts_gives_no_findings(audit, seed):
         ("Model,ROUGE-L,CIDEr,BERTScore\nx,104.2,287.3,-0.5\ny,40.0,120.0,20.1", {}, [("range", "x", "ROUGE-L")]),
         ("Model,Acc,F1\nx,0.71,0.60\ny,1.20,0.62\nz,0.65,0.50", {}, [("range", "y", "Acc")]),
         ("Model,ROUGE-L\nx,35.1\ny,0.376\nz,40.2", {}, [("mixed-scale", "y", "ROUGE-L")]),
+        ("Model,Acc\nx,**0.51**\ny,47.5\nz,0.42", {}, [("mixed-scale", "y", "Acc")]),
+        (
+            "Model,VQA-RAD\n,%\nx,66.099999999999994\ny,7.66E+01\nz,７６.５¹",
+            {"VQA-RAD": 451},
+            [("count", "y", "VQA-RAD")],
+        ),
         ("Model,BLEU-4\nx,0.151\ny,17.5\nz,0.182", {}, [("mixed-scale", "y", "BLEU-4")]),
         ("Model,BLEU-4,CIDEr\nx,0.01,0.35\ny,58.87,1.20\nz,31.14,2.87", {}, []),
         (

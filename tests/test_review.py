@@ -35,7 +35,7 @@ def test_outputs_and_a_table(medeval, tmp_path, write, public):
         TABLE=write("t.md", TABLE),
         AGAINST=public("iu-moerad/preds.csv"),
     )
-    assert summary.startswith("The outputs reproduce BLEU-4 0.175, ROUGE-L 0.376 under the convention “r2gen”.")
+    assert summary.startswith("The outputs reproduce BLEU-4 0.175, ROUGE-L 0.376 under the convention “r2gen” (")
     for phrase in ("could not reproduce CIDEr 0.894", "4 outputs are distinct", "0.371 is bold", "In a paired test"):
         assert html.index(phrase) < html.index('id="parameters"')
     with (tmp_path / "out/review/cells.csv").open(encoding="utf-8") as file:

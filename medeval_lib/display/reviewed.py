@@ -168,19 +168,20 @@ def _difference(comparison: Comparison, scale: float, digits: int) -> list[Entry
     ]
 
 
-def _paired_table(first: str, rows: Iterable[Row], scale: str, origins: list[str]) -> Table:
-    heads = [Column("Against", numeric=False), *map(Column, (first, "Other", "Difference", "95% interval", "p"))]
+def _paired_table(stub: str, first: str, rows: Iterable[Row], scale: str, origins: list[str]) -> Table:
+    heads = [Column(stub, numeric=False), *map(Column, (first, "Other", "Difference", "95% interval", "p"))]
     note = (
-        f"{scale} Intervals are from a paired bootstrap, and p from a randomisation test with Holm's correction within "
-        "each group; both keep an image's or patient's items together where known."
+        f"{scale} Intervals are from a paired bootstrap, and p from a randomisation test with Holm's correction "
+        "over each metric's pairs; both keep an image's or patient's items together where known."
     )
     return Table("comparisons", "Paired comparisons", heads, list(rows), [note], origins)
 
 
 def comparisons(result: Comparisons) -> Table:
     """One system against others, on the native scale."""
-    rows = (Row([Entry(c.b), *_difference(c, 1, 3)], metric_title(c.metric)) for c in result.comparisons)
-    return _paired_table("System", rows, "Values are native.", ["recomputed"])
+    ordered = sorted(result.comparisons, key=lambda comparison: comparison.b)
+    rows = (Row([Entry(metric_title(c.metric)), *_difference(c, 1, 3)], f"Against {c.b}") for c in ordered)
+    return _paired_table("Metric", "System", rows, "Values are native.", ["recomputed"])
 
 
 def leaders(rescoring: Rescoring) -> Table:
@@ -194,4 +195,4 @@ def leaders(rescoring: Rescoring) -> Table:
             rows.append(Row([Entry(comparison.b), *_difference(comparison, metric.scale, 1)], group))
     origins = list(dict.fromkeys(result.output.origin for result in rescoring))
     scale = f"Values are on the printed scale, under `{paper.protocol}`. A run with other references is left out."
-    return _paired_table("Best", rows, scale, origins)
+    return _paired_table("Against", "Best", rows, scale, origins)

@@ -2,6 +2,7 @@
 
 from medeval_lib.display.table import label, metric_title
 from medeval_lib.errors import count, some
+from medeval_lib.metrics.protocols import PROTOCOLS
 from medeval_lib.review import claims
 from medeval_lib.review.auditing.audit import Audit, where
 from medeval_lib.review.auditing.columns import Finding
@@ -27,7 +28,8 @@ def _place(audit: Audit, found: Finding) -> str:
 def _quoted_rows(audit: Audit) -> list[str]:
     sources = [note.source for note in audit.notes if note.rule == "identical-row"]
     return [
-        f"{count(sources.count(source), 'row is', 'rows are')} identical to {source}'s, and so probably quoted."
+        f"{count(sources.count(source), 'row is', 'rows are')} identical to the same model's in the {source} "
+        "paper, and so probably quoted."
         for source in dict.fromkeys(sources)
     ]
 
@@ -63,6 +65,8 @@ def about_claims(checks: Checks) -> list[str]:
             f"The outputs reproduce {', '.join(f'{c.label} {c.claimed}' for c in same)} under the convention "
             f"“{convention}”."
         )
+        if convention in PROTOCOLS:
+            line = f"{line[:-1]} ({PROTOCOLS[convention].summary})."
         if moved := [
             f"{c.label} {c.shown(c.stated_value, 0)}"
             for c in same
@@ -125,7 +129,7 @@ def about_comparisons(result: Comparisons) -> list[str]:
             "not clearly different": [c for c in tests if c.p >= _LEVEL],
         }
         parts = [
-            f"{word} on {', '.join(f'{metric_title(c.metric)} (p {shown_p(c.p)})' for c in found)}"
+            f"{word} on {', '.join(f'{metric_title(c.metric)} (p = {shown_p(c.p)})' for c in found)}"
             for word, found in verdicts.items()
             if found
         ]

@@ -37,12 +37,13 @@ _IDLE = frozenset(
         "a an any the of there is are was do does doe did isn aren doesn don be to it in on at within has have "
         "evidence sign obvious visible apparent definite seen present noted identified detected appear show shown "
         "this provided given image picture scan chest x ray radiograph ct mri according based information "
-        "这 张 图 片 像 中 里 的 了 有 在 存 包 含 是 见 发 现 明 显 "
+        "这 个 张 图 片 像 中 里 的 了 有 在 存 包 含 是 见 发 现 明 显 "
         "هل يوجد توجد هناك في الصورة có thấy trong ảnh hình này"
     )
 )
 _QUESTION_PARTICLE = re.compile(r"(?i)有没有|是不是|是否|吗|không\W*$")
 _TWISTS = frozenset(words("or without absent absence free clear lack missing out excluded 还 或 أو أم hay"))
+_EXISTS, _NONE = frozenset(words("there 有 存 يوجد")), frozenset(words("no 无 没 لا"))
 _NOT_A_FINDING = frozenset(words("idea way doubt comment answer one opinion response 法"))
 _OPENING_DENIAL = re.compile(r"(?i)(?:no|there (?:is|are) no|لا [يت]وجد|không (?:có|thấy)) |没有|未见")
 
@@ -104,8 +105,8 @@ def _restated(sentence: str, question: str) -> bool | None:
     if finding == _content(asked):
         return not negations
     # No effusion at all means none on the left. That does not hold for a question about what is normal.
-    narrower = finding < _content(asked) and "there" in asked and "normal" not in asked
-    return False if narrower and "no" in said else None
+    narrower = finding < _content(asked) and not _EXISTS.isdisjoint(asked) and {"normal", "正"}.isdisjoint(asked)
+    return False if narrower and not _NONE.isdisjoint(said) else None
 
 
 def _content(found: list[str]) -> set[str]:

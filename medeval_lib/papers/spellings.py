@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from decimal import Decimal
 
 from medeval_lib.runs.names import name_key
 
@@ -59,7 +60,7 @@ _MEANINGS = (
     ("1radcliq(?:v[01])?|radcliq(?:v[01])?(?:1|inverse)", Meaning("radcliq-inverse", ceiling=None, signed=True)),
     ("radcliq(?:v[01])?", Meaning("radcliq", ceiling=None, higher_is_better=False, signed=True)),
 )
-_DECORATION = re.compile(r"\((?:%|[x×]\s*10+|[↑↓]|n\s*=[^)]*)\)|[%↑↓]", re.IGNORECASE)
+_DECORATION = re.compile(r"\((?:%|[x×]\s*10+|[↑↓]|n\s*=[^)]*)\)|[%↑↓]|^(?:units?|percent)$", re.IGNORECASE)
 _NUMBER = r"[+-]?(?:\d{1,15}(?:[.,]\d{1,20})?|\.\d{1,20})"
 _PRINTED = re.compile(
     rf"""(?P<arrow>[↑↓])?\s*(?P<number>{_NUMBER})\s*(?P<percent>%)?[\s*†‡§]*
@@ -92,7 +93,12 @@ class Printed:
 
 
 def parse_printed(text: str) -> Printed | None:
-    found = _PRINTED.fullmatch(" ".join(text.replace("−", "-").replace("–", "-").split())[:200])
+    text = unicodedata.normalize("NFKC", re.sub("[¹²³⁰-⁹]", "", text[:200]))  # a raised number is a footnote
+    text = " ".join(text.replace("−", "-").replace("–", "-").split())
+    if re.fullmatch(r"(?i)[+-]?\d+(?:\.\d+)?e[+-]?\d{1,2}|-?\d+\.\d{13,}", text):
+        # Exponents, and the floating-point noise of 66.099999999999994, were not printed.
+        text = f"{Decimal(repr(float(text))):f}"
+    found = _PRINTED.fullmatch(text)
     if found is None or (found["sign"] == "-" and not re.search(r"[(\[]", text)):  # 10-20 is a range
         return None
     digits = found["number"].replace(",", ".")

@@ -95,7 +95,10 @@ def _headings(header: Sequence[Line], first_value: int) -> list[list[str]]:
             runs_on = box.continued or (not merged and not box.text and index > first_value and depth < len(header) - 1)
             texts.append(texts[-1] if runs_on and texts else box.text)
         levels.append(texts)
-    return [list(dict.fromkeys(filter(None, column))) for column in zip(*levels, strict=True)]
+    return [
+        list(dict.fromkeys(text for text in column if not _BLANK.fullmatch(text)))
+        for column in zip(*levels, strict=True)
+    ]
 
 
 def _header_depth(lines: Sequence[Line]) -> int:
@@ -133,6 +136,11 @@ def _wide(lines: Sequence[Line], name: str, place: str, found: Found) -> None:
     values = [index for index in numeric if index not in (*sizes, *labels, *described)]
     details = [index for index in labels if values and index < values[0]] or labels[:1]
     details += [index for index in described if re.search("size|param|shot", keys[index])]
+
+    for index in (index for index in labels if index not in details and any(map(_is_number, columns[index]))):
+        found.warnings.append(
+            f"{place}: the column {' '.join(headings[index])!r} is mostly not numbers, so it was not audited."
+        )
 
     rows = list(_rows(body, details))
     names = [texts[index] for _, _, texts in rows for index in details]
@@ -191,7 +199,7 @@ def _in_column(cell: Cell, parts: list[str]) -> Cell:
     """Split a column's heading into dataset and metric."""
     whole = " ".join(parts)
     n = cell.n or next(filter(None, (_size(part) for part in parts if "=" in part)), None)
-    words = [undecorated(part) for part in parts]
+    words = list(filter(None, map(undecorated, parts))) or [whole]
     if len(words) == 1 and not meaning(words[0]):  # `IU X-Ray BLEU-4` in one heading
         cuts = (found for found in re.finditer(r"[\s_/(]+", words[0]) if len(words[0]) - found.end() > 1)
         cut = next((cut for cut in cuts if meaning(words[0][cut.end() :])), None)

@@ -19,12 +19,11 @@ from medeval_lib.runs.names import name_key
 if TYPE_CHECKING:
     import pandas as pd
 
-_RULES = (
+_VALUE_RULES = (values.out_of_range, values.mixed_scales)
+_OTHER_RULES = (
     averages.averages,
     gains.gains,
     counts.impossible_counts,
-    values.out_of_range,
-    values.mixed_scales,
     values.impossible_iou,
     marks.misplaced_marks,
     counts.small_leads,
@@ -105,7 +104,11 @@ def audit(table: Paper | str | PathLike[str], n: Mapping[str, int | str] | None 
     found: list[Finding] = []
     for name, members in columns.grouped(cells, lambda cell: cell.table).items():
         if not paper.tables[name].version_of:
-            found += [finding for rule in _RULES for finding in rule(members)]
+            odd = [finding for rule in _VALUE_RULES for finding in rule(members)]
+            # An impossible value is reported once, and not again for every rank and mean that it upsets.
+            faulty = {(f.group, f.model, f.dataset, f.metric) for f in odd if not f.context}
+            sound = [cell for cell in members if (cell.group, cell.model, *cell.column) not in faulty]
+            found += [*odd, *(finding for rule in _OTHER_RULES for finding in rule(sound))]
             found += copies.copied_rows(paper, members, others)
     found += copies.disagreeing_versions(paper, cells)
     unsized = [

@@ -75,7 +75,7 @@ def is_gain(label: str) -> bool:
 
 
 def is_derived_row(model: str) -> bool:
-    return is_gain(model) or re.fullmatch(r"(?i)\W*(?:avg|average|mean)\W*", model) is not None
+    return is_gain(model) or re.fullmatch(r"(?i)\W*(?:avg|average|mean|total|sum)\W*", model) is not None
 
 
 def measured(cells: Iterable[Cell]) -> list[Cell]:
