@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import socket
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -45,6 +46,21 @@ def public():
         if not catalogue.locate(name):
             lacking(f"{name}; run `medeval data fetch`")
         return me.fetch(name)
+
+    return path
+
+
+@pytest.fixture(scope="session")
+def recorded():
+    """The path of a file of recorded values. These are not catalogued, so only MEDEVAL_DATA can hold them."""
+
+    def path(name):
+        if not os.environ.get("MEDEVAL_DATA"):
+            pytest.skip(f"needs recorded/{name} under MEDEVAL_DATA")
+        found = Path(os.environ["MEDEVAL_DATA"], "recorded", name)
+        if not found.exists():
+            lacking(f"recorded/{name} under MEDEVAL_DATA")
+        return found
 
     return path
 
