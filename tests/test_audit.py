@@ -140,6 +140,45 @@ def test_a_table_computed_from_counts_gives_no_findings(audit, seed):
             {},
             [],
         ),
+        # Bold on the second best throughout is no convention of its own.
+        (
+            "Model,Acc,F1,AUC\nx,**61.0**,**50.0**,70.0\ny,62.0,51.0,**71.0**",
+            {},
+            [("mark", "x", "Acc"), ("mark", "x", "F1")],
+        ),
+        ("Model,A,B,Avg\nx,50.0,60.0,**55.0**\ny,52.0,62.0,57.0", {}, [("mark", "x", "Avg")]),
+        ("Model,Macro-F1,Brier\nx,**50.0**,**0.1**\ny,52.0,0.2", {}, [("mark", "x", "Macro-F1")]),
+        ("Model,Acc,F1\na,50,30\n+ X,**52**,**31**\nb,60,40\n+ X,**63**,**44**\nc,70,**51**\n+ X,**71**,50", {}, []),
+        (
+            "Model,Acc,F1\na,50,30\na+,**52**,**31**\nb,60,40\nb+,**63**,**44**\nc,70,51\nc+,**71**,**50**",
+            {},
+            [("mark", "c+", "F1")],
+        ),
+        ("Shots,Model,Acc\n0,x,50.0\n0,y,**52.0**\n5,x,**60.0**\n5,y,55.0", {}, []),
+        ("Organ,x,y\nLung,50.0,**52.0**\nLiver,**70.0**,60.0\nSkin,30.0,**40.0**\nEye,**45.0**,41.0", {}, []),
+        ("Model,Acc\na,50.0\n+ X,52.0\nb,60.0\n+ X,63.0", {}, []),
+        ("#,Model,#Tokens,Acc\n**1**,x,**32**,**60.0**\n2,y,64,50.0\n3,z,16,40.0", {}, []),
+        ("Model,N,Acc\nx,1,20.4\nx,3,21.6\ny,15,18.4", {}, []),
+        ('Model,Num Samples,Acc\nx,"1,000",20.45\ny,"1,000",21.60', {}, [("count", "x", "Acc")]),
+        ("Model,Acc\nx,30/40 = 75.0%\ny,31/40 (77.5%)\nz,78.1 (31/40)", {}, [("count", "z", "Acc")]),
+        ("Model,SLAKE,SLAKE,MMMU\nx,**70.0**,50.0,40.0\ny,60.0,**55.0**,41.0", {}, []),
+        ("Without,SLAKE,PathVQA\nx,-3.5,-2.0\ny,+2.1,+1.4\nz,-0.2,+0.5", {}, []),
+        ("Without,SLAKE\nx,-3.5\ny,-2.1\nz,-0.2", {}, []),
+        ("Model,Sensitivity\nx,104.2\ny,80.0", {}, [("range", "x", "Sensitivity")]),
+        ("Model,Acc\nx,50.0\nAdapter (Delta),**51.0**\ny,52.0", {}, [("mark", "Adapter (Delta)", "Acc")]),
+        ("Model,A,B\nx,50.0,60.0\ny,52.0,62.0\nOurs (Δ),+2.0,+9.0", {}, [("gain", "Ours (Δ)", "B")]),
+        ("Model,Acc (Δ)\nx,50.0\ny,52.0 (+3.0)", {}, [("gain", "y", "Acc (Δ)")]),
+        ("Model,A,B\nx,50.0,60.0\ny,52.0,59.0\nΔ,2.0,1.0", {}, []),
+        ("Model,A,B\nx,50.0,60.0\ny,52.0,59.0\nΔ,+2.0,+1.0", {}, [("gain", "Δ", "B")]),
+        ("Model,Acc\na,50\nb,52 (+2)\nc,60\nd,65 (+5)\ne,69 (+9)\nf,70\ng,71 (+7)", {}, [("gain", "g", "Acc")]),
+        ("Model,Acc,F1\nx,150,40\ny,52 (+2),41 (+1)\nz,55 (+5),43 (+3)", {}, [("range", "x", "Acc")]),
+        # Open items are a quarter in the first table, and parts are weighted 3:2 in the second.
+        (
+            "Model,Open,Closed,Overall\na,20.0,60.0,50.0\nb,40.0,80.0,70.0\nc,30.0,50.0,45.0\nd,10.0,90.0,72.0",
+            {},
+            [("average", "d", "Overall")],
+        ),
+        ("Model,A,B,Overall\na,20.0,20.2,20.1\nb,40.0,40.4,40.2\nc,30.0,40.0,34.0\nd,10.0,20.0,14.0", {}, []),
     ],
 )
 def test_rules(audit, table, sizes, expected):
@@ -152,6 +191,11 @@ def test_an_overall_must_follow_from_each_way_of_dividing_the_items(audit):
     for overall in ({}, {"Overall": 2000}):
         (found,) = audit(table, Talk=1500, Text=500, CT=1000, MRI=1000, **overall).findings
         assert (found.model, "Talk, Text is 50.00" in found.message) == ("y", True)
+
+
+def test_whole_rows_in_bold_are_a_note(audit):
+    result = audit("Model,Acc,F1\nx,70.0,50.0\nsmall,**60.0**,**51.0**\nlarge,**65.0**,**55.0**")
+    assert (result.findings, places(result.notes)) == ((), [("mark", "small", ""), ("mark", "large", "")])
 
 
 def test_cutting_off_is_a_note(audit):
@@ -169,7 +213,7 @@ def test_a_small_lead_has_newcombes_interval(audit):
 
 
 def test_a_users_row_is_compared_with_bundled_papers(audit):
-    result = audit("Method,B-1,B-2,B-4\nR2Gen,47.0,30.4,16.5\nMine,48.0,31.0,17.0")
+    result = audit("Method,B-1,B-2,B-4\nR2Gen [12],47.0,30.4,16.5\nMine,48.0,31.0,17.0")
     assert [(note.rule, note.model, note.source) for note in result.notes] == [("identical-row", "R2Gen", "IIHT")]
 
 

@@ -39,6 +39,19 @@ MARKDOWN = """Some prose | with a bar.
 | [A &amp; B](http://example.org) | <u>50.0</u>† | 40.5 ± 0.2 | - |
 | **Ours** | **61.0** | | __0.170__ |
 """
+HTML = """<!-- | Old | Acc |
+|--|--|
+| x | 1.0 | -->
+<table>
+<tr><th rowspan="2">Model</th><th colspan=2>SLAKE</th><th>IU</th></tr>
+<tr><th>Acc <th>F1 <th>BLEU-4 &uarr;
+<tr><td colspan="4"><b>Small</b></td></tr>
+<tr><td>A &amp; B</td><td><ins>50.0</ins></td><td>40.5<sub>0.2</sub></td><td>-</td></tr>
+<tr>
+  <td>Ours</td><td><strong>61.0</strong></td><td></td><td><span style="font-weight: bold">0.170</span></td>
+</tr>
+</table>
+"""
 WIDE = "Table 1\n\n,SLAKE,,IU\nModel,Acc,F1,BLEU-4\nSmall,,,\nA & B,<u>50.0</u>,40.5,\nOurs,**61.0%**,-,**0.170**\n"
 LONG = "Group,Model,Dataset,Metric,Value\n" + "".join(
     ",".join([*row[:4], {"bold": "**{}**", "underline": "<u>{}</u>", "": "{}"}[row[5]].format(row[4])]) + "\n"
@@ -55,6 +68,7 @@ def cells(path):
     [
         ("t.tex", LATEX),
         ("t.md", MARKDOWN),
+        ("README.md", HTML),
         ("t.csv", WIDE),
         ("t.tsv", WIDE.replace(",", "\t").encode("utf-16")),
         ("european.csv", WIDE.replace(",", ";").replace(".", ",")),
@@ -106,6 +120,45 @@ def test_a_dataset_column(write):
     ]
 
 
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        (r"\ours & 50.1\std{0.3}", ("ours", "50.1", "")),
+        (r"x & 50.1\textsubscript{0.3}", ("x", "50.1", "")),
+        (r"x & 50.1 {\small(\textbf{+1.0})}", ("x", "50.1", "")),
+        (r"x & \second{50.1}", ("x", "50.1", "underline")),
+        (r"x & \top{50.1}", ("x", "50.1", "bold")),
+        (r"\ding{51} & \bf50.1", ("✓", "50.1", "bold")),
+        (r"x & 4,851", ("x", "4851", "")),
+        (r"\endfirsthead Model & Acc \\ \endhead x & 50.1", ("x", "50.1", "")),
+    ],
+)
+def test_latex_cells(write, row, expected):
+    text = r"\def\top#1{\textbf{#1}} \begin{longtable}{lc} Model & Acc \\ " + row + r" \end{longtable}"
+    assert [(cell[1], *cell[4:]) for cell in cells(write("t.tex", text))] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Metric,Score\nBLEU-4,0.1", [("Score", "", "BLEU-4")]),
+        ("Model,x,y\nMedQA,50.0,60.0", [("x", "MedQA", ""), ("y", "MedQA", "")]),
+        ("Metric,Open\nexact,50.0", [("exact", "", "Open")]),
+        ("Model,Size,Acc\nx,7B,1.0\nx,13B,2.0\ny,7B,3.0", [(name, "", "Acc") for name in ("x 7B", "x 13B", "y")]),
+        ("Backbone,SLAKE\nLLM,Open\nx,50.0", [("x", "SLAKE", "Open")]),
+        ("Model,Acc\nx,50.0\nModel,F1\nx,40.0", [("x", "", "Acc"), ("x", "", "F1")]),
+        ("| Model | Acc |\n|--|--|\n| x | 50.0 | {{ end }}", [("x", "", "Acc")]),
+    ],
+)
+def test_layouts(write, text, expected):
+    assert [row[1:4] for row in cells(write("t.txt", text))] == expected
+
+
+def test_one_bad_table_does_not_stop_the_others(write):
+    result = me.audit(write("t.md", "|Model|Acc|\n|-|-|\n|x|50|1|\n\n|Model|Acc|\n|-|-|\n|y|60|\n"))
+    assert ([cell.model for cell in result.paper.cells], "row 3: more cells" in result.warnings[0]) == (["y"], True)
+
+
 def test_a_cell_that_is_no_number_is_reported(write):
     result = me.audit(write("t.csv", "Model,BLEU-4\nx,4o.2\ny,40.1\nz,39.0\n"))
     assert "row 2: '4o.2' under 'BLEU-4' is not one number" in result.warnings[0]
@@ -144,7 +197,7 @@ PIECES = [
 
 @settings(max_examples=400)
 @given(
-    st.sampled_from([LATEX, MARKDOWN, WIDE, LONG]),
+    st.sampled_from([LATEX, MARKDOWN, HTML, WIDE, LONG]),
     st.lists(st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from(PIECES)), max_size=5),
 )
 def test_a_damaged_table_never_gives_a_traceback(write, text, edits):

@@ -3,32 +3,35 @@
 import re
 from collections.abc import Callable, Iterator
 
-from medeval_lib.papers.tables.sheet import Box, Line, Sheet
+from medeval_lib.papers.tables.sheet import MAX_SPAN, Box, Line, Sheet, mark_of
 
 _ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{(tabular\*?|tabularx|tabulary|longtable|NiceTabular|tblr)\}")
 _RULE = re.compile(r"\\(?:midrule|hline|hdashline|Xhline|specialrule)\b")
-_BOLD = re.compile(r"\\(?:textbf|bf|bfseries|mathbf|boldsymbol|bm|boldmath|pmb)\b")
-_UNDERLINE = re.compile(r"\\(?:underline|uline|ul)\b")
+# \best and \second count even where their definitions stayed behind in the preamble.
+_BOLD = r"\\(?:textbf|bf|bfseries|mathbf|boldsymbol|bm|boldmath|pmb|best|first)(?![A-Za-z])"
+_UNDERLINE = r"\\(?:underline|uline|ul|second|secondbest)(?![A-Za-z])"
+# Commands that print nothing themselves. Any other is taken for a macro from a preamble that is not in the file.
+_STYLE = re.compile(
+    r"(?:text|math)[a-z]*|[a-z]+(?:series|shape|family|size|rule|line|strut|box)|end[a-z]+|q?quad|[hv]fill|centering"
+    r"|ragged[a-z]+|tiny|small|large|Large|emph|em|bf|it|rm|sc|sf|tt|bm|pmb|ul|bold[a-z]+|xspace|left|right|num|relax"
+)
 # Commands whose first arguments are not text, and how many of them.
 _SKIPPED = {
     **dict.fromkeys(["cite", "citep", "citet", "citeyear", "ref", "label", "footnote", "tnote", "phantom"], 1),
     **dict.fromkeys(["rowcolor", "cellcolor", "color", "textcolor", "colorbox", "arrayrulecolor", "Xhline"], 1),
     **dict.fromkeys(["cmidrule", "cline", "cdashline", "hhline", "noalign", "vspace", "hspace", "caption"], 1),
     **dict.fromkeys(["rotatebox", "scalebox", "raisebox", "parbox", "textsuperscript", "href", "hphantom"], 1),
-    **{"multirow": 2, "multicolumn": 2, "rule": 2, "fontsize": 2, "specialrule": 3},
+    **dict.fromkeys(["includegraphics", "footnotetext", "fontseries", "vphantom"], 1),
+    **{"multirow": 2, "multicolumn": 2, "rule": 2, "fontsize": 2, "resizebox": 2, "specialrule": 3},
     **dict.fromkeys(["toprule", "midrule", "bottomrule", "addlinespace", "makecell", "shortstack", "thead"], 0),
 }
-_SYMBOLS = {
+SYMBOLS = {
     **{"pm": "±", "uparrow": "↑", "downarrow": "↓", "Delta": "Δ", "triangle": "Δ", "times": "×", "dagger": "†"},
     **{"dag": "†", "ddagger": "‡", "ast": "*", "checkmark": "✓", "cmark": "✓", "xmark": "✗", "textless": "<"},
     **{"textgreater": ">", "textbar": "|", "approx": "≈", "geq": "≥", "ge": "≥", "textendash": "–"},
+    **{"textpm": "±", "textuparrow": "↑", "textdownarrow": "↓", "textminus": "-", "textemdash": "—", "sim": "~"},
 }
-_MAX_SPAN = 200
 _MAX_EXPANSIONS = 20_000
-
-
-def is_latex(text: str) -> bool:
-    return _ENVIRONMENT.search(text) is not None
 
 
 def read_latex(source: str) -> list[Sheet]:
@@ -80,7 +83,9 @@ def _macros(text: str) -> dict[str, tuple[int, str]]:
     """Authors often define \\best{} and the like."""
     found = re.finditer(r"\\(?:re)?newcommand\*?\s*\{?\\([A-Za-z]+)\}?\s*(?:\[(\d)\])?", text)
     macros = {match[1]: (int(match[2] or 0), _arguments(text, match.end(), 1)[0][0]) for match in found}
-    return {name: macro for name, macro in macros.items() if name not in _SYMBOLS}
+    for match in re.finditer(r"\\def\s*\\([A-Za-z]+)((?:#\d)*)(?=\s*\{)", text):
+        macros[match[1]] = len(match[2]) // 2, _arguments(text, match.end(), 1)[0][0]
+    return {name: macro for name, macro in macros.items() if name not in SYMBOLS}
 
 
 def _replace(text: str, arity: dict[str, int], replacement: Callable[[str, list[str]], str]) -> str:
@@ -113,6 +118,8 @@ def _lines(body: str, first_line: int, macros: dict[str, tuple[int, str]]) -> It
     def expand(name: str, arguments: list[str]) -> str:
         return re.sub(r"#([1-9])", lambda found: "".join(arguments[int(found[1]) - 1 :][:1]), macros[name][1])
 
+    # A longtable repeats its header, and has footers, for later pages.
+    body = re.sub(r"(?s)\\endfirsthead.*\\end(?:head|foot|lastfoot)\b", lambda found: "\n" * found[0].count("\n"), body)
     block = 0
     for start, row in _split(body, "\\\\"):
         number = first_line + body.count("\n", 0, start + max(row.find("&"), 0))
@@ -121,24 +128,30 @@ def _lines(body: str, first_line: int, macros: dict[str, tuple[int, str]]) -> It
         block += bool(_RULE.search(row))
         boxes = []
         for _, cell in _split(row, "&"):
-            mark = "bold" if _BOLD.search(cell) else "underline" if _UNDERLINE.search(cell) else ""
+            mark = mark_of(_replace(cell, _SKIPPED, lambda *_: ""), _BOLD, _UNDERLINE)
             span = re.search(r"\\multicolumn\s*\{\s*(\d{1,4})", cell)
             boxes += [Box(_plain(cell), mark)] + [Box(continued=True)] * (
-                min(int(span[1]), _MAX_SPAN) - 1 if span else 0
+                min(int(span[1]), MAX_SPAN) - 1 if span else 0
             )
         yield Line(boxes, number, block)
 
 
 def _plain(cell: str) -> str:
     cell = re.sub(r"\\begin\{tabular\}", r"\\parbox", cell).replace("\\end{tabular}", "")
-    cell = _replace(cell, _SKIPPED, lambda *_: "")
+    cell = _replace(cell, _SKIPPED, lambda *_: "").replace("\\textsubscript", "_")
+    cell = re.sub(r"\\ding\s*\{(\d+)\}", lambda found: "✓" if found[1] in ("51", "52") else "✗", cell)
     # A raised footnote number must not join the digits beside it.
     cell = re.sub(r"(?<=\d)([$}]*)\^(?:\d|\{[\d,a-z]+\})", r"\1", cell)
-    cell = re.sub(r"(?<=\d)([$}]*)_\{(\d*\.?\d+)\}", r"\1±\2", cell)
+    # Small digits after a number, lowered or inside a macro such as \std, are its spread.
+    cell = re.sub(r"(\d\.\d+[$} ]*)(?:[_{]*\\[A-Za-z]+(?<!pm)(?<!arrow)[ {]+|_\{)(?=\d*\.\d)", r"\1±", cell)
+
+    numeric = re.fullmatch(r"(?:\\[A-Za-z]+|[\W\d_])*", cell) and re.search(r"\d\.\d", cell)
 
     def token(found: re.Match[str]) -> str:
         if found[1]:
-            return _SYMBOLS.get(found[1], "")
+            # An undefined macro with no argument, such as \ours, stands for a name.
+            named = not (_STYLE.fullmatch(found[1]) or re.match(r"\s*(?:\{[^}]|\[|\d*\.\d)", cell[found.end() :]))
+            return SYMBOLS.get(found[1], found[1] if named and not numeric else "")
         return found[2] if found[2] and found[2] in "%&_#$" else " " if found[0] in ("~", "\\\\", "\\ ") else ""
 
     return " ".join(re.sub(r"\\([A-Za-z]+)|\\(.)|[{}$^_~]", token, cell).replace("--", "–").split())

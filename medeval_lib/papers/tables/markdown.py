@@ -3,13 +3,10 @@
 import html
 import re
 
-from medeval_lib.papers.tables.sheet import Box, Line, Sheet
+from medeval_lib.papers.tables.latex import SYMBOLS
+from medeval_lib.papers.tables.sheet import Box, Line, Sheet, mark_of
 
 _RULE = re.compile(r"[\s|:+]*-[\s|:+-]*")
-
-
-def is_markdown(text: str) -> bool:
-    return any("|" in line and _RULE.fullmatch(line) for line in text.splitlines())
 
 
 def read_markdown(text: str) -> list[Sheet]:
@@ -25,20 +22,29 @@ def read_markdown(text: str) -> list[Sheet]:
         if not inside:
             sheets.append(Sheet(title))
             inside, ruled = True, False
-        if _RULE.fullmatch(line) and not ruled:
+        if _RULE.fullmatch(line) and (not ruled or "--" in line):
             ruled = True
         else:
             cells = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", line.strip()))
             sheets[-1].lines.append(Line(list(map(box, cells)), number))
-    return sheets
+    return sheets[:-1] if inside and not ruled else sheets
 
 
 def box(cell: str) -> Box:
     cell = cell.strip()
-    bold = re.search(r"^\*\*.+\*\*|^__.+__|<(?:b|strong)>|\\(?:textbf|mathbf)\{", cell)
-    underline = re.search(r"<(?:u|ins)>|\\underline\{", cell)
-    text = re.sub(r"<sup>[^<]*</sup>(?<!-1</sup>)|\\(?:textbf|mathbf|underline)(?=\{)", "", cell.replace("\\pm", "±"))
-    text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", re.sub(r"<br\s*/?>", " ", text))
-    text = re.sub(r"\\(\W|_)|</?[a-z]+(?: [^<>]*)?>|\*\*|__|[`${}]", lambda found: found[1] or "", text)
+    mark = mark_of(
+        cell,
+        r"(?i)(?:^|[\s>=])\*\*|^__|<(?:b|strong)[\s>]|\\(?:textbf|mathbf|bf)\b|font-weight: ?(?:bold|[6-9]00)",
+        r"(?i)<(?:u|ins)[\s>]|\\underline\{|text-decoration: ?underline",
+    )
+    text = re.sub(r"<sup>[^<+↑↓−-]*</sup>", "", re.sub(r"\\([A-Za-z]+)(?![\w-])", _symbol, cell))
+    text = re.sub(r"!\[[^\[\]]*\]\([^()]*\)", "", re.sub(r"(?i)<br\s*/?>", " ", text))
+    text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", text)
+    text = re.sub(r"(?<=\d)(?:<sub>(?=\d)|_\{(?=\d))", "±", text).replace("_{", "")
+    text = re.sub(r"(?i)\\(\W|_)|</?[a-z]+(?:\s[^<>]*)?>|\*\*|__|[`${}]", lambda found: found[1] or "", text)
     text = re.sub(r"^([*_])(.+)\1$", r"\2", text.strip())
-    return Box(" ".join(html.unescape(text).split()), "bold" if bold else "underline" if underline else "")
+    return Box(" ".join(html.unescape(text).split()), mark)
+
+
+def _symbol(command: re.Match[str]) -> str:
+    return SYMBOLS.get(command[1], "")

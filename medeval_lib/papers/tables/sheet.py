@@ -1,6 +1,15 @@
-"""A table as it looks, before anything is known about its meaning."""
+"""A table as it looks, before anything is known about its meaning, and the numbers taken from it."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
+
+from medeval_lib.papers.model import Cell
+from medeval_lib.papers.spellings import Printed, parse_printed
+
+MAX_SPAN = 200
+_BLANK = re.compile(r"[-–—−/\\×✗?*†]*|n/?a|nan|none|null|oom|n\.a\.", re.IGNORECASE)
+# A count beside its percentage: 132/179 = 73.7, 132/179 (73.7%) or 73.7 (132/179).
+_FRACTION = re.compile(r"^\d+ ?/ ?(\d{1,9}) ?[=(] ?([\d.]+ ?%?)\)?$|^([\d.]+ ?%?) ?\(\d+ ?/ ?(\d{1,9})\)$")
 
 
 @dataclass(frozen=True)
@@ -10,6 +19,18 @@ class Box:
     text: str = ""
     mark: str = ""  # "bold", "underline", or nothing
     continued: bool = False
+
+    @property
+    def blank(self) -> bool:
+        return _BLANK.fullmatch(self.text) is not None
+
+    @property
+    def number(self) -> Printed | None:
+        return parse_printed(_FRACTION.sub(r"\2\3", self.text))
+
+    @property
+    def out_of(self) -> int | None:
+        return int(found[1] or found[4]) if (found := _FRACTION.match(self.text)) else None
 
 
 @dataclass(frozen=True)
@@ -29,3 +50,25 @@ class Line:
 class Sheet:
     title: str = ""
     lines: list[Line] = field(default_factory=list)
+
+
+@dataclass
+class Found:
+    cells: list[Cell] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, box: Box, cell: Cell) -> None:
+        if printed := box.number:
+            cell = replace(cell, printed=printed.digits, averaged=printed.averaged, gain=printed.gain)
+            self.cells.append(replace(cell, mark=box.mark, n=box.out_of or cell.n))
+        elif not box.blank:
+            self.warnings.append(
+                f"{cell.source}: {box.text!r} under {cell.label!r} is not one number, so it was not audited."
+            )
+
+
+def mark_of(cell: str, bold: str, underline: str) -> str:
+    """The mark that opens before a cell's number. One that opens later belongs to a gain or a spread."""
+    number = re.search(r"\d\.\d[^=]*$", cell)
+    before = cell[: number.start()] if number else cell
+    return "bold" if re.search(bold, before) else "underline" if re.search(underline, before) else ""

@@ -108,6 +108,8 @@ def audit(table: Paper | str | PathLike[str], n: Mapping[str, int | str] | None 
             # An impossible value is reported once, and not again for every rank and mean that it upsets.
             faulty = {(f.group, f.model, f.dataset, f.metric) for f in odd if not f.context}
             sound = [cell for cell in members if (cell.group, cell.model, *cell.column) not in faulty]
+            upset = {(dataset, metric) for *_, dataset, metric in faulty}
+            sound = [replace(cell, gain="") if cell.column in upset else cell for cell in sound]
             found += [*odd, *(finding for rule in _OTHER_RULES for finding in rule(sound))]
             found += copies.copied_rows(paper, members, others)
     found += copies.disagreeing_versions(paper, cells)

@@ -96,7 +96,9 @@ def _judge(target: Column, rows: list[Row], formulas: list[Formula]) -> Iterator
     partitions = _partitions(target, rows, formulas)
     if max(map(support, partitions), default=0) < support(best):
         partitions = []
-    if partitions or (support(best) and 2 * support(best) >= len(testable)):
+    # An Overall is usually weighted, and near a plain mean by chance, so that must fit all rows but one.
+    loose = not named and not best.weighted and support(best) < max(len(testable) - 1, 2)
+    if partitions or (support(best) and 2 * support(best) >= len(testable) and not loose):
         for formula in partitions or [best]:
             for row in rows:
                 # A row quoted from elsewhere may be weighted where the others are plain, or the reverse.
@@ -112,12 +114,34 @@ def _judge(target: Column, rows: list[Row], formulas: list[Formula]) -> Iterator
     sized = obvious[-1].weighted and (named or _one_dataset(target, usual))
     certain = [row for row in unexplained if sized or (named and len(rows) == 1) or _outside(row, target, usual, named)]
     yield from (_mismatch(row, target, usual if named or not sized else obvious[-1]) for row in certain)
+    if not certain and len(usual.parts) == 2 and _one_dataset(target, usual):
+        yield from _against_implied_weights(target, list(filter(usual.applies, rows)), usual)
     if named and len(unexplained) > len(certain):
         message = (
             f"{rows[0][target].label} is not the plain mean of the other columns in {len(unexplained)} of "
             f"{len(rows)} rows, so it may be weighted or cover other columns. Give each column's size to test that."
         )
         yield replace(about(rows[0][target], "average", message, context=True), group="", model="")
+
+
+def _against_implied_weights(target: Column, rows: list[Row], formula: Formula) -> Iterator[Finding]:
+    """With sizes unknown, each row still implies the share of open items. Report a lone row that implies another."""
+    spans = []
+    for row in rows:
+        first, second, mean = (row[column] for column in (*formula.parts, target))
+        gap, room = first.value - second.value, max(slack(first), slack(second)) + slack(mean) + SLACK
+        if abs(gap) > room:
+            spans.append((sorted((mean.value - second.value + side) / gap for side in (-room, room)), row))
+    misfits = {share: [row for (low, high), row in spans if not low <= share <= high] for (share, _), _ in spans}
+    share = min(misfits, key=lambda share: len(misfits[share]), default=0)
+    if len(spans) > 3 and len(misfits[share]) == 1:
+        first, second, mean = (misfits[share][0][column] for column in (*formula.parts, target))
+        message = (
+            f"{mean.printed} is printed, but the other rows give {first.label} a weight of {share:.2f}, which makes "
+            f"about {share * first.value + (1 - share) * second.value:.{mean.decimals}f} here. A row quoted from a "
+            "paper with another split would explain it."
+        )
+        yield about(mean, "average", message)
 
 
 def _one_dataset(target: Column, formula: Formula) -> bool:
@@ -164,7 +188,6 @@ def _mismatch(row: Row, target: Column, formula: Formula) -> Finding:
     message = (
         f"{cell.printed} is printed, but the {'size-weighted' if formula.weighted else 'plain'} mean of {parts} is "
         f"{mean:.{digits}f}; rounding explains a gap of {room + slack(cell):.{digits}f} at most. A cell that was "
-        "updated "
-        "later, other weights, or items that belong to no column would explain it."
+        "updated later, other weights, or items that belong to no column would explain it."
     )
     return about(cell, "average", message)

@@ -10,6 +10,7 @@ from medeval_lib.papers.model import Cell
 from medeval_lib.papers.spellings import Meaning, meaning
 from medeval_lib.review.precision import half_unit
 
+T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 _AVERAGE = re.compile(r"(?i)\b(?:avg|average|mean)\b(?! ?(?:iou|ttft|time|error|latency|precision|length|abs|sq))")
@@ -18,7 +19,12 @@ _OVERALL = re.compile(r"(?i)\b(?:overall|all|total)\b")
 _GAIN = re.compile(
     r"(?i)[Δ∆△](?![a-z-]{3})|(?<![\w-])(?:delta|gains?|improv|improvements?|impr|diff|difference)(?![\w-])|^vs\b|[Δ∆△](?:acc|avg|bleu)"
 )
+_LOWER_IS_BETTER = re.compile(
+    r"(?i)\b(?:errors?|loss|fid|lpips|mae|r?mse|[wc]er|ece|brier|nll|hd\d*|ass?d|perplexity|ppl|time|latency|cost|rank"
+    r"|[gt]?flops|memory|hallucinat\w+)\b"
+)
 _QUESTION_SET = re.compile(r"(?i)qa\b|vqa|slake|mmlu|mmmu|usmle|\bacc(?:uracy)?\b")
+_BOUNDED = re.compile(r"(?i)\b(?:f1|sensitivity|specificity|au(?:ro|pr)?c|bleu|rouge|meteor|dice|ssim|pass@\d+)\b")
 
 
 @dataclass(frozen=True)
@@ -40,10 +46,10 @@ def about(cell: Cell, rule: str, message: str, *, context: bool = False) -> Find
     return Finding(rule, cell.table, cell.group, cell.model, cell.dataset, cell.metric, message, context)
 
 
-def grouped(cells: Iterable[Cell], key: Callable[[Cell], K]) -> dict[K, list[Cell]]:
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
-    for cell in cells:
-        groups[key(cell)].append(cell)
+    for item in items:
+        groups[key(item)].append(item)
     return dict(groups)
 
 
@@ -53,13 +59,15 @@ def by_column(cells: Iterable[Cell]) -> dict[tuple[str, str], list[Cell]]:
 
 def by_row(cells: Iterable[Cell]) -> list[dict[tuple[str, str], Cell]]:
     """Each row's cells by column. A row that repeats another's name is a row of its own."""
-    rows: dict[tuple[str, str, str], list[dict[tuple[str, str], Cell]]] = defaultdict(list)
+    rows: list[dict[tuple[str, str], Cell]] = []
+    latest: dict[tuple[str, str, str], dict[tuple[str, str], Cell]] = {}
     for cell in cells:
-        alike = rows[cell.table, cell.group, cell.model]
-        if not alike or cell.column in alike[-1]:
-            alike.append({})
-        alike[-1][cell.column] = cell
-    return [row for alike in rows.values() for row in alike]
+        name = cell.table, cell.group, cell.model
+        if name not in latest or cell.column in latest[name]:
+            latest[name] = {}
+            rows.append(latest[name])
+        latest[name][cell.column] = cell
+    return rows
 
 
 def is_average(label: str) -> bool:
@@ -71,7 +79,10 @@ def is_overall(label: str) -> bool:
 
 
 def is_gain(label: str) -> bool:
-    return _GAIN.search(label) is not None
+    name = re.sub(r"(?<=\w)\s*\([^()]*\)", "", label)
+    # `Acc (Δ)` heads values with their gains beside them, and `Adapter (Delta)` is a model.
+    qualified = meaning(name) or re.search(r"(?i)\(delta\)", label)
+    return _GAIN.search(name if qualified else label) is not None
 
 
 def is_derived_row(model: str) -> bool:
@@ -79,8 +90,10 @@ def is_derived_row(model: str) -> bool:
 
 
 def measured(cells: Iterable[Cell]) -> list[Cell]:
-    """Without gains, and without rows that average other rows."""
-    return [cell for cell in cells if not is_derived_row(cell.model) and not is_gain(cell.label)]
+    """Without gains, whether named so or only signed, and without rows that average other rows."""
+    cells = [cell for cell in cells if not is_derived_row(cell.model) and not is_gain(cell.label)]
+    changes = {cell.table for cell in cells if cell.printed[0] == "+"}
+    return [cell for cell in cells if cell.table not in changes or cell.printed[0] not in "+-"]
 
 
 def kind(cell: Cell) -> Meaning | None:
@@ -90,8 +103,24 @@ def kind(cell: Cell) -> Meaning | None:
     if re.search(r"(?i)\br(?:1|ecall)?\s*@|\biou\s*[=@]", cell.label):
         return Meaning("recall-at", counted=True)
     unnamed = not cell.metric or is_overall(cell.metric)
+    if _LOWER_IS_BETTER.search(cell.label) or is_bounded(cell):
+        return None
     implied = _QUESTION_SET.search(cell.label if unnamed else cell.metric) or (unnamed and cell.n)
     return meaning("accuracy") if implied else None
+
+
+def direction(cell: Cell) -> int:
+    """1 if higher is better, -1 if lower is, and 0 if the heading does not say."""
+    if cell.direction:
+        return 1 if cell.direction == "↑" else -1
+    if found := meaning(cell.metric):
+        return 1 if found.higher_is_better else -1
+    return -1 if _LOWER_IS_BETTER.search(cell.label) else 1 if kind(cell) or is_bounded(cell) else 0
+
+
+def is_bounded(cell: Cell) -> bool:
+    """Whether the heading holds the name of a score from 0 to 1, such as `Macro-F1`."""
+    return _BOUNDED.search(cell.metric or cell.dataset) is not None
 
 
 def is_share(cell: Cell) -> bool:

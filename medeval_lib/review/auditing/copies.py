@@ -86,7 +86,10 @@ def disagreeing_versions(paper: Paper, cells: Sequence[Cell]) -> Iterator[Findin
                     len(first), len(second)
                 ) == 1
                 alike = 2 * len(unequal) <= len(pairs) and (a.table != b.table or a.group == b.group)
-                if declared or repeated or alike:
+                variant = a.model.startswith(
+                    ("+", "w/", "with")
+                )  # such a name means something else under each baseline
+                if declared or ((repeated or alike) and not variant):
                     title = paper.tables[b.table].title if a.table != b.table else b.source
                     message = (
                         f"{a.printed} is printed here, and {b.printed} in another version ({title}). "

@@ -28,15 +28,16 @@ class Values:
         return next((cell for cell in named if cell.group == group), named[0] if named else None)
 
     def against(self, new: Cell | None, baseline: str | int) -> Pair:
-        """`baseline` is a model, or 0 for the row above, 1 for the best other row, 2 for the group's first."""
+        """`baseline` is a model, or 0 to 3: the row above, the best other, the block's first, the last gainless."""
         if new is None or isinstance(baseline, str):
             return new, new and self.at(str(baseline), new.column, new.group)
         column = self.columns[new.column]
         others = [cell for cell in column if cell is not new]
         choices = (
             column[: column.index(new)][-1:],
-            sorted(others, key=lambda cell: cell.value, reverse=new.direction != "↓"),
+            sorted(others, key=lambda cell: cell.value, reverse=columns.direction(new) >= 0),
             [cell for cell in others if (cell.group, cell.block) == (new.group, new.block)],
+            [cell for cell in column[: column.index(new)] if not cell.gain][-1:],
         )[baseline]
         return new, choices[0] if choices else None
 
@@ -50,7 +51,7 @@ def gains(cells: Sequence[Cell]) -> Iterator[Finding]:
         """A baseline that the label names, as in `Δ (vs X)`, or else any."""
         named = re.search(r"(?i)\b(?:vs|over|versus|than)\b\.?(.+)", label)
         key = name_key(named[1]) if named else ""
-        return [model for model in models if key and name_key(model).startswith(key)] or [0, 1, 2, *models]
+        return [model for model in models if key and name_key(model).startswith(key)] or [0, 1, 2, 3, *models]
 
     def of_rows(new: str, old: str | int, gain: Cell) -> Pair:
         return values.against(values.at(new, gain.column, gain.group), old)
@@ -76,12 +77,12 @@ def gains(cells: Sequence[Cell]) -> Iterator[Finding]:
         readings += [partial(down, place, old) for place in near for old in olds]
         yield from _judge(stated, readings, named=False)
     if inline := [cell for cell in values.cells if cell.gain]:
-        stated = [replace(cell, printed=cell.gain) for cell in inline]
+        shown = {replace(cell, printed=cell.gain): cell for cell in inline}
 
         def beside(old: str | int, gain: Cell) -> Pair:
-            return values.against(inline[stated.index(gain)], old)
+            return values.against(shown[gain], old)
 
-        yield from _judge(stated, [partial(beside, old) for old in baselines("")], named=len(models) == 2)
+        yield from _judge(list(shown), [partial(beside, old) for old in baselines("")], named=len(models) == 2)
 
 
 def _expected(pair: Pair, relative: bool) -> tuple[float, float] | None:
@@ -95,12 +96,12 @@ def _expected(pair: Pair, relative: bool) -> tuple[float, float] | None:
     return gain, abs(100 * ((new.value + slack(new)) / (old.value - slack(old)) - 1) - gain)
 
 
-def _holds(gain: Cell, pair: Pair, relative: bool) -> bool:
+def _holds(gain: Cell, pair: Pair, relative: bool, *, unsigned: bool = False) -> bool:
     expected = _expected(pair, relative)
     if expected is None or pair[0] is None:
         return False
     # A fall in an error is often printed as a gain, and points of a fraction as percent.
-    signs = (1, -1) if pair[0].direction == "↓" else (1,)
+    signs = (1, -1) if unsigned or columns.direction(pair[0]) < 0 else (1,)
     scales = (1, 100) if not relative and pair[0].value <= 1 else (1,)
     return any(
         abs(sign * scale * expected[0] - gain.value) <= scale * expected[1] + half_unit(gain.printed) + SLACK
@@ -134,4 +135,10 @@ def _judge(stated: list[Cell], readings: Sequence[Reading], *, named: bool) -> I
                 f"gives {expected[0]:+.{gain.decimals + 1}f}{'%' * relative}, which rounding cannot bridge. "
                 "Another baseline, or a value that was updated later, would explain it."
             )
-            yield about(gain, "gain", message)
+            # Colour, or a macro that the file does not define, may carry the sign.
+            sign_lost = gain.printed[0] not in "+-" and _holds(gain, (new, old), relative, unsigned=True)
+            if sign_lost:
+                message = (
+                    f"{gain.printed} has no sign as it was read, and is a fall: {new.printed} against {old.printed}."
+                )
+            yield about(gain, "gain", message, context=sign_lost)

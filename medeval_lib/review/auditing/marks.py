@@ -1,48 +1,68 @@
 """Bold or underline on the wrong cell. The convention is whichever one the table itself obeys."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from medeval_lib.errors import some
 from medeval_lib.papers.model import Cell
-from medeval_lib.review.auditing import columns
+from medeval_lib.review.auditing import columns, scopes
 from medeval_lib.review.auditing.columns import Finding, about
+from medeval_lib.review.auditing.scopes import Scope, whole
 
-Scope = Callable[[Cell], Hashable]
+# Each mark, the rank that it stands for, and the rows that it ranks among.
+Convention = Sequence[tuple[str, int, Scope]]
 
-_LOWER_IS_BETTER = re.compile(
-    r"(?i)\b(?:errors?|loss|fid|mae|r?mse|wer|cer|ece|hd\d*|perplexity|ppl|time|latency|cost|rank|hallucinat\w+)\b"
-)
 _UNRANKED = re.compile(r"(?i)proprietary|closed.source|commercial|human|expert|oracle|upper.bound|ground.truth")
 
 
 def misplaced_marks(cells: Sequence[Cell]) -> Iterator[Finding]:
     cells = columns.measured(cells)
-    marked = [cell for cell in cells if cell.mark]
-    if not marked:
+    used = [mark for mark in ("bold", "underline") if any(cell.mark == mark for cell in cells)]
+    if not used:
         return
-    used = ["bold", "underline"] if any(cell.mark == "bold" for cell in marked) else ["underline"]
-    whole: Scope = lambda _: None  # noqa: E731
-    parts: list[Scope] = [lambda cell: cell.group, lambda cell: (cell.group, cell.block)]
-    scopes = [whole, *(scope for scope in parts if _ranked_apart(marked, scope, used[0]))]
-    # Marks in order of rank, each with the rows that it ranks among.
-    conventions = [[(mark, rank, scope) for rank, mark in enumerate(used)] for scope in scopes]
-    outcomes = [list(_violations(_contenders(cells), convention)) for convention in conventions]
+
+    def usual(scope: Scope) -> Convention:
+        return [(mark, rank, scope) for rank, mark in enumerate(used)]
+
+    contenders = _contenders(cells)
+    best = [cell for cell in contenders if cell.mark == used[0]]
+    parts: list[Scope] = [scope for scope in (scopes.group, scopes.block) if scopes.ranked_apart(best, scope)]
+    parts = parts or scopes.runs(contenders, best, lambda run: len(list(_violations(run, usual(whole)))))
+    outcomes = [list(_violations(contenders, usual(scope))) for scope in (whole, *parts)]
+    wrong = min(outcomes, key=len)
     # Rarer conventions must explain every mark, and more than one, or they would excuse slips.
-    rare = [[("underline", 0, whole), ("bold", 1, whole)], *([("bold", 0, whole), ("underline", 0, s)] for s in parts)]
-    ranked = {parts[1](cell) for cell in marked}
-    unmarked_out = [cell for cell in cells if parts[1](cell) in ranked]
-    trials = [(cells, convention) for convention in rare if len(used) > 1]
-    trials += [(unmarked_out, conventions[0])] if len({cell.model for cell in unmarked_out}) > 2 else []
-    best = min(outcomes, key=len)
-    widespread = len({(found.dataset, found.metric) for found in best}) > 1
-    if not widespread or all(list(_violations(*trial)) for trial in trials):
-        yield from best
+    widespread = len({(found.dataset, found.metric) for found in wrong}) > 1
+    if widespread and any(not any(_violations(*trial)) for trial in _rarer(cells, usual(whole))):
+        return
+    yield from (_highlighted(cells, wrong) if wrong is outcomes[0] else []) or wrong
 
 
-def _ranked_apart(marked: Sequence[Cell], scope: Scope, top: str) -> bool:
-    """Whether most columns have a best mark in more than one part of the table."""
-    tops = columns.by_column(cell for cell in marked if cell.mark == top).values()
-    return 2 * sum(len(set(map(scope, column))) > 1 for column in tops) > len(tops)
+def _rarer(cells: Sequence[Cell], usual: Convention) -> Iterator[tuple[Sequence[Cell], Convention]]:
+    if len(usual) > 1:
+        yield cells, [("underline", 0, whole), ("bold", 1, whole)]
+        yield from ((cells, [("bold", 0, whole), ("underline", 0, part)]) for part in (scopes.group, scopes.block))
+    ranked = {scopes.block(cell) for cell in cells if cell.mark}
+    marked_blocks = [cell for cell in cells if scopes.block(cell) in ranked]
+    if len({cell.model for cell in marked_blocks}) > 2:
+        yield marked_blocks, usual
+    rows = columns.by_row(cells)
+    if all(any(cell.mark for cell in row.values()) for row in rows) and not any(cell.metric for cell in cells):
+        yield list(map(columns.turned, cells)), usual  # the best of each row
+
+
+def _highlighted(cells: Sequence[Cell], wrong: list[Finding]) -> list[Finding]:
+    """Whole rows in bold single out a method. That is taken for their meaning if they cannot be meant as best."""
+    rows = [list(row.values()) for row in columns.by_row(cells) if any(cell.mark for cell in row.values())]
+    if not all(len(row) > 1 and all(cell.mark == "bold" for cell in row) for row in rows):
+        return []
+    if len(rows) == 1 and 2 * len(wrong) <= len(rows[0]):
+        return []
+    notes = []
+    for (group, model), found in columns.grouped(wrong, lambda found: (found.group, found.model)).items():
+        labels = some([f"{each.dataset} {each.metric}".strip() for each in found], 6, quoted=False)
+        message = f"The whole row is bold, probably to single it out, but it is not the best in {labels}."
+        notes.append(Finding("mark", found[0].table, group, model, "", "", message, context=True))
+    return notes
 
 
 def _contenders(cells: Sequence[Cell]) -> list[Cell]:
@@ -55,19 +75,12 @@ def _contenders(cells: Sequence[Cell]) -> list[Cell]:
     return [cell for cell in cells if reference(cell) in ranked]
 
 
-def _direction(cell: Cell) -> int:
-    """1 if higher is better, -1 if lower is, and 0 if the heading does not say."""
-    if cell.direction:
-        return 1 if cell.direction == "↑" else -1
-    if kind := columns.kind(cell):
-        return 1 if kind.higher_is_better else -1
-    return -1 if _LOWER_IS_BETTER.search(cell.label) else 0
-
-
-def _violations(cells: Sequence[Cell], convention: Sequence[tuple[str, int, Scope]]) -> Iterator[Finding]:
+def _violations(cells: Sequence[Cell], convention: Convention) -> Iterator[Finding]:
+    # An average is better when higher, unless some of its parts may not be.
+    rising = all(columns.direction(column[0]) >= 0 for column in columns.by_column(cells).values())
     for mark, rank, scope in convention:
         for rivals in columns.grouped(cells, lambda cell, scope=scope: (cell.column, scope(cell))).values():  # type: ignore[misc]
-            direction = _direction(rivals[0])
+            direction = columns.direction(rivals[0]) or int(rising and columns.is_average(rivals[0].label))
             levels = sorted({cell.value for cell in rivals}, reverse=direction >= 0)
             tied = sum(cell.value == levels[0] for cell in rivals) > 1
             fitting = levels[rank : rank + 1] + levels[:1] * tied

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from medeval_lib.papers.model import Cell
+from medeval_lib.papers.spellings import Meaning
 from medeval_lib.review.auditing import columns
 from medeval_lib.review.auditing.columns import Finding, about, slack
 from medeval_lib.review.precision import SLACK
@@ -14,12 +15,17 @@ _RECALL = re.compile(r"(?i)\(?\b(?:r(?:ecall)?\s*@?\s*1?\s*,?\s*\(?)?(?:iou\s*[=
 _MEAN_IOU = re.compile(r"(?i)\bm(?:ean)?\s?iou$")
 
 
+def _kind(cell: Cell) -> Meaning | None:
+    return columns.kind(cell) or (Meaning("score") if columns.is_bounded(cell) else None)
+
+
 def out_of_range(cells: Sequence[Cell]) -> Iterator[Finding]:
     cells = columns.measured(cells)
     fractions = 10 * sum(cell.value <= 1 for cell in cells) >= 7 * len(cells)
     for column in columns.by_column(cells).values():
-        kind = columns.kind(column[0])
-        if kind is None or kind.ceiling is None:
+        kind = _kind(column[0])
+        # A column that is mostly below zero holds changes in the metric.
+        if kind is None or kind.ceiling is None or 2 * sum(cell.value < 0 for cell in column) > max(len(column), 2):
             continue
         # In a table of fractions, 1.2 is out of range; 41.2 is the next rule's.
         strays = _on_another_scale(column)
@@ -28,7 +34,7 @@ def out_of_range(cells: Sequence[Cell]) -> Iterator[Finding]:
             high = kind.ceiling * (100 if cell in strays else scale)
             if cell.value > high or (cell.value < 0 and not kind.signed):
                 message = (
-                    f"{cell.printed} is outside the range of {cell.metric or 'a share of items'} on this scale, "
+                    f"{cell.printed} is outside the range of {cell.metric or cell.dataset} on this scale, "
                     f"which ends at {high if cell.value > 0 else 0:g}. A slip of the keyboard, or another metric "
                     "under this name, would explain it."
                 )
@@ -37,7 +43,7 @@ def out_of_range(cells: Sequence[Cell]) -> Iterator[Finding]:
 
 def _on_another_scale(column: Sequence[Cell]) -> list[Cell]:
     """The minority, if the column falls into two sets that a factor of 100 would bring together."""
-    kind = columns.kind(column[0])
+    kind = _kind(column[0])
     ceiling = kind.ceiling or 10 if kind else 1
     ordered = sorted((cell for cell in column if cell.value > 0), key=lambda cell: cell.value)
     ratios = [above.value / below.value for below, above in pairwise(ordered)]
@@ -53,7 +59,7 @@ def _on_another_scale(column: Sequence[Cell]) -> list[Cell]:
 
 def mixed_scales(cells: Sequence[Cell]) -> Iterator[Finding]:
     for column in columns.by_column(columns.measured(cells)).values():
-        strays, kind = _on_another_scale(column), columns.kind(column[0])
+        strays, kind = _on_another_scale(column), _kind(column[0])
         rest = sorted((cell for cell in column if cell not in strays), key=lambda cell: cell.value)
         for cell in strays:
             small, large = sorted([cell, rest[-1]], key=lambda cell: cell.value)
