@@ -6,6 +6,7 @@ from medeval_lib.metrics.labeler.rules import NEGATIVE, POSITIVE, UNCERTAIN, Mat
 # No sentence lists more parts or descriptions than this. The bound keeps a looping reply linear.
 _MOST = 8
 _NEAR = 3
+_CONFLICT = Rule("normal-or-enlarged", "description", UNCERTAIN)
 
 
 def descriptions_of(words: list[str], pieces: list[Piece], rules: Rules) -> dict[int, list[Match]]:
@@ -50,20 +51,28 @@ def descriptions_of(words: list[str], pieces: list[Piece], rules: Rules) -> dict
     return shared | own
 
 
-def verdict(part: Rule, descriptions: list[Match], cues: dict[int, Rule]) -> tuple[int | None, Match, str] | None:
-    """The label that a part's descriptions give it, with the description and the name of the rule that decide."""
-    said: dict[int | None, tuple[Match, str]] = {}
-    fitting = [match for match in descriptions if match[2].applies_to(part)]
-    for match in [match for match in fitting if not match[2].weak] or fitting:
+def verdict(part: Rule, descriptions: list[Match], cues: dict[int, Rule]) -> tuple[int | None, Match, Rule] | None:
+    """The label that a part's descriptions give it, with the description and the rule that decide."""
+    said: dict[int | None, tuple[Match, Rule]] = {}
+    weak = None
+    for match in descriptions:
         start, _, rule = match
-        label, name = rule.label, rule.name
+        if not rule.applies_to(part):
+            continue
         cue = cues.get(start)
-        if cue and cue.label != POSITIVE and (cue.label is None or (label != NEGATIVE and not rule.weak)):
-            label, name = cue.label, cue.name
-        said.setdefault(part.abnormal if label == POSITIVE else label, (match, name))
-    if POSITIVE in said and NEGATIVE in said and said[POSITIVE][1] == said[POSITIVE][0][2].name:
-        return UNCERTAIN, said[POSITIVE][0], "normal-or-enlarged"
-    return next(((label, *said[label]) for label in (UNCERTAIN, POSITIVE, NEGATIVE) if label in said), None)
+        if cue and cue.label is None:
+            said[None] = match, cue
+        elif rule.weak:
+            weak = rule.label, match, rule
+        else:
+            deciding = cue if cue and cue.label != POSITIVE and rule.label != NEGATIVE else rule
+            said.setdefault(deciding.label, (match, deciding))
+    if POSITIVE in said and NEGATIVE in said and said[NEGATIVE][1].kind == "description":
+        return UNCERTAIN, said[POSITIVE][0], _CONFLICT
+    for label, meant in ((UNCERTAIN, UNCERTAIN), (POSITIVE, part.abnormal), (NEGATIVE, part.normal), (None, None)):
+        if label in said:
+            return meant, *said[label]
+    return weak
 
 
 def _is_landmark(match: Match, piece: Piece, index: int, words: list[str], rules: Rules) -> bool:

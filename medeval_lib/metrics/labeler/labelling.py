@@ -1,8 +1,7 @@
 """A report to its 14 CheXpert-style labels, with the sentence and rule behind each."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 
 from medeval_lib.metrics.labeler.anatomy import descriptions_of, verdict
 from medeval_lib.metrics.labeler.phrases import search, words_of
@@ -65,15 +64,16 @@ def rules_version() -> str:
     return f"{_ENGINE_VERSION}-{load_rules().digest}"
 
 
-def _mentions(sentence: str, rules: Rules) -> Iterator[Mention]:
+def _mentions(sentence: str, rules: Rules) -> list[Mention]:
     words = _words(sentence, rules)
     matches: list[Match] = search(rules.tree, words)
-    if not any(rule.observation for _, _, rule in matches) or sentence.endswith("?"):
-        return
+    kinds = {rule.kind for _, _, rule in matches if rule.observation}
+    if not kinds or sentence.endswith("?"):
+        return []
     pieces = pieces_of(words, matches, rules)
     cues = governing_cues(words, pieces, rules)
-    has_part = any(rule.kind == "part" and rule.observation for _, _, rule in matches)
-    descriptions = descriptions_of(words, pieces, rules) if has_part else {}
+    descriptions = descriptions_of(words, pieces, rules) if "part" in kinds else {}
+    mentions = []
     for piece in pieces:
         for match in piece.matches:
             start, end, rule = match
@@ -81,40 +81,46 @@ def _mentions(sentence: str, rules: Rules) -> Iterator[Mention]:
                 continue
             phrase = " ".join(words[start:end])
             if rule.kind == "part" and (decided := verdict(rule, descriptions.get(start, []), cues)):
-                label, (first, last, _), name = decided
+                label, (first, last, _), deciding = decided
                 described = " ".join(words[first:last])
-                phrase = f"{described} … {phrase}" if first < start else f"{phrase} … {described}"
+                phrase = f"{described} ... {phrase}" if first < start else f"{phrase} ... {described}"
             else:
-                label, name = _stated(rule, cues.get(start))
+                deciding = _deciding(rule, cues.get(start))
+                label = deciding.label
             if label is None:
                 continue
-            elsewhere = rule.only_in_chest and _is_elsewhere(match, piece, words, rules)
-            yield Mention(NO_FINDING if elsewhere else rule.observation, label, phrase, name, sentence)
-            for observation, implied in () if elsewhere else rule.also:
+            if rule.only_in_chest and _is_elsewhere(match, piece, words, rules):
+                mentions.append(Mention(NO_FINDING, label, phrase, deciding.name, sentence))
+                continue
+            mentions.append(Mention(rule.observation, label, phrase, deciding.name, sentence))
+            for observation, implied in rule.also:
                 if implied == POSITIVE or label != NEGATIVE:
-                    yield Mention(observation, label if implied == POSITIVE else implied, phrase, name, sentence)
+                    also = label if implied == POSITIVE else implied
+                    mentions.append(Mention(observation, also, phrase, deciding.name, sentence))
+    return mentions
 
 
 def _words(sentence: str, rules: Rules) -> list[str]:
-    words = [word for word in words_of(sentence) if word not in rules.words.ignored]
-    if not any(len(word) >= _SHORTEST_GLUED_WORD and word not in rules.tree for word in words):
+    words = list(filterfalse(rules.words.ignored.__contains__, words_of(sentence)))
+    if max(map(len, words), default=0) < _SHORTEST_GLUED_WORD:
         return words
     return [half for word in words for half in _unglued(word, rules)]
 
 
 def _unglued(word: str, rules: Rules) -> tuple[str, ...]:
     """R2Gen's cleaning deletes slashes, which leaves words such as "atelectasisscarring"."""
-    if _SHORTEST_GLUED_WORD <= len(word) <= 40:
+    if _SHORTEST_GLUED_WORD <= len(word) <= 2 * _SHORTEST_GLUED_WORD and word not in rules.tree:
         for cut in range(4, len(word) - 3):
             if word[:cut] in rules.finding_words and word[cut:] in rules.tree:
                 return word[:cut], "/", word[cut:]
     return (word,)
 
 
-def _stated(rule: Rule, cue: Rule | None) -> tuple[int | None, str]:
+def _deciding(rule: Rule, cue: Rule | None) -> Rule:
+    """A cue overrules a phrase's own label, but cannot revive "extubated" or make "congestion" certain."""
     if cue is None or rule.label in (NEGATIVE, None) or (cue.label == POSITIVE and rule.label == UNCERTAIN):
-        return rule.label, rule.name
-    return cue.label, cue.name
+        return rule
+    return cue
 
 
 def _is_elsewhere(match: Match, piece: Piece, words: list[str], rules: Rules) -> bool:

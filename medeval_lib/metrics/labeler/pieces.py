@@ -5,6 +5,7 @@ from typing import NamedTuple
 from medeval_lib.metrics.labeler.rules import Match, Rules
 
 NOUNS = ("finding", "part", "noun")
+_ADJECTIVE_ENDINGS = ("ic", "ive", "ed", "ous", "al", "like", "glass")
 
 
 class Piece(NamedTuple):
@@ -45,8 +46,10 @@ def is_last(end: int, words: list[str], rules: Rules) -> bool:
 
 def _ends_statement(held: list[Match], words: list[str]) -> bool:
     start, end, rule = held[-1]
-    if rule.kind in ("finding", "noun") or rule.side == "after":
-        return words[end - 1] != "of"
+    if rule.kind in ("finding", "noun"):
+        return not words[end - 1].endswith(_ADJECTIVE_ENDINGS)
+    if rule.side == "after":
+        return True
     follows = held[-2][2].kind if len(held) > 1 and held[-2][1] == start else ""
     if rule.kind == "seen":
         return end - start > 1 or follows == "finding"

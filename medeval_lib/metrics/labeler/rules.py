@@ -35,15 +35,23 @@ _FILES = ("findings.toml", "anatomy.toml", "cues.toml", "grammar.toml")
 _LABELS = {"positive": POSITIVE, "negative": NEGATIVE, "uncertain": UNCERTAIN, "blank": None}
 _FIELDS = {
     "finding": {"observation", "label", "also", "only_in_chest"},
-    "part": {"observation", "label", "adjective", "abnormal"},
+    "part": {"observation", "label", "adjective", "abnormal", "normal"},
     "description": {"label", "only", "weak"},
     "cue": {"label", "side", "only", "reach", "known", "links"},
     "joint": {"joins"},
     "other": {"role"},
 }
+_REQUIRED = {
+    "finding": ("observation",),
+    "description": ("label",),
+    "cue": ("label", "side"),
+    "joint": ("joins",),
+    "other": ("role",),
+}
 _CHOICES = {
     "label": tuple(_LABELS),
     "abnormal": tuple(_LABELS),
+    "normal": tuple(_LABELS),
     "observation": OBSERVATIONS,
     "only": OBSERVATIONS,
     "also": OBSERVATIONS,
@@ -65,6 +73,7 @@ class Rule:
     only_in_chest: bool = False
     adjective: bool = False
     abnormal: int | None = POSITIVE
+    normal: int | None = NEGATIVE
     only: tuple[str, ...] = ()
     weak: bool = False
     side: str = ""
@@ -154,6 +163,9 @@ def _tree(data: Mapping[str, Any], sets: Mapping[str, list[str]], ignored: froze
 
 def _rule(name: str, kind: str, table: Mapping[str, Any]) -> Rule:
     fields = {key: value for key, value in table.items() if key != "phrases"}
+    for key in ("phrases", *_REQUIRED.get(kind, ())):
+        if key not in table:
+            raise ValueError(f"Rule {name} lacks the field {key!r}")
     for key, value in fields.items():
         if key not in _FIELDS[kind]:
             raise ValueError(f"Rule {name} has the unknown field {key!r}")
@@ -161,6 +173,7 @@ def _rule(name: str, kind: str, table: Mapping[str, Any]) -> Rule:
             raise ValueError(f"Rule {name} has {key} = {value!r}; choose from {', '.join(_CHOICES[key])}")
     fields["label"] = _LABELS[table.get("label", "positive" if kind == "finding" else "blank")]
     fields["abnormal"] = _LABELS[table.get("abnormal", "positive")]
+    fields["normal"] = _LABELS[table.get("normal", "negative")]
     fields["also"] = tuple((observation, _LABELS[label]) for observation, label in table.get("also", {}).items())
     fields["only"] = tuple(table.get("only", ()))
     return Rule(name, fields.pop("role", kind), **fields)

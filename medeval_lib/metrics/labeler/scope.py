@@ -38,9 +38,11 @@ def _reach_forward(words: list[str], pieces: list[Piece], rules: Rules) -> dict[
     cues: dict[int, Rule] = {}
     cue: Rule | None = None
     limit = listed = cue_end = 0
-    has_verb = finished = False
+    has_verb = finished = in_brackets = False
     closers = _closers(pieces)
     for index, piece in enumerate(pieces):
+        if cue and in_brackets and ")" in words[pieces[index - 1].end : piece.start]:
+            cue = None
         if cue and piece.joint not in ("or", "versus"):
             after_or = listed > 1 and pieces[index - 1].joint == "or"
             if finished or _is_new_clause(piece, closers[index], cue, listed, has_verb, after_or, words, rules):
@@ -54,10 +56,11 @@ def _reach_forward(words: list[str], pieces: list[Piece], rules: Rules) -> dict[
             if rule.kind == "cue":
                 if _looks_back(match, words, rules):
                     cue = None
-                elif cue and _yields(rule, cue, start == cue_end):
+                elif cue and _yields(rule, cue, start == cue_end or words[piece.start - 1] == "("):
                     limit, cue_end, finished = end + _LIST_ITEM_WORDS, end, False
                 else:
                     cue, limit, cue_end, listed, finished = rule, end + rule.reach, end, 0, False
+                    in_brackets = words[start - 1] == "("
             elif rule.kind == "verb":
                 has_verb = True
                 if start > cue_end:
@@ -77,10 +80,10 @@ def _reach_forward(words: list[str], pieces: list[Piece], rules: Rules) -> dict[
     return cues
 
 
-def _yields(rule: Rule, cue: Rule, adjacent: bool) -> bool:
+def _yields(rule: Rule, cue: Rule, attached: bool) -> bool:
     """A doubt inside a denial or a request is part of it: "no opacity to suggest pneumonia"."""
     if rule.label == UNCERTAIN:
-        return cue.label is None or (cue.label == NEGATIVE and (rule.links or adjacent))
+        return cue.label is None or (cue.label == NEGATIVE and (rule.links or attached))
     return cue.label is None and rule.label == NEGATIVE
 
 
@@ -89,7 +92,7 @@ def _is_landmark(match: Match, previous_end: int, cue: Rule, words: list[str]) -
     start, _, rule = match
     if cue.known or cue.label != NEGATIVE or rule.kind != "finding":
         return False
-    return not {"the", "this", "these"}.isdisjoint(words[max(previous_end + 1, start - 4) : start])
+    return not {"the", "this", "these"}.isdisjoint(words[max(previous_end + 1, start - 6) : start])
 
 
 def _closers(pieces: list[Piece]) -> list[str]:
@@ -107,7 +110,9 @@ def _is_new_clause(
     """Whether a piece is a statement of its own, and not one more item in the list after a cue."""
     if piece.joint in ("stop", "colon"):
         return piece.joint == "stop" or listed > 0
-    if not listed and words[piece.start - 2] in rules.openers:
+    # An aside in brackets, or a second adjective: "no new, large effusion".
+    second_adjective = not listed and piece.joint == "comma" and words[piece.start - 2] in rules.openers
+    if second_adjective or (words[piece.start - 1] == "(" and cue.label == NEGATIVE):
         return False
     if _is_asserted(piece, closer, cue, words, rules):
         return True
@@ -121,7 +126,7 @@ def _is_new_clause(
             return (
                 has_verb or after_or or (is_pair and (piece.joint == "comma" or words[start] in rules.words.singular))
             )
-    return after_or and closer != "or" and piece.joint != "gap"
+    return after_or and closer != "or"
 
 
 def _is_asserted(piece: Piece, closer: str, cue: Rule, words: list[str], rules: Rules) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from medeval_lib.metrics.labeler.rules import Rules
 
 # A full stop between digits is a decimal point, and a question mark before a word means "query".
-_STOP = re.compile(r"[!。]|\.(?!(?<=\d\.)\d)|(?<=\S)\?(?![A-Za-z])")
+_STOP = re.compile(r"[.!?。](?!(?<=\d\.)\d|(?<=\?)[A-Za-z]|(?<=[\s,(:]\?) ?[A-Za-z])")
 _BULLET = re.compile(r"\s*(?:[-*•+–]\s|•|\d{1,2}[.)]\s|[#|])")
 _TOPIC = re.compile(r"\s*[*_]{0,2}[A-Za-z][A-Za-z /&]{0,40}[*_]{0,2}:")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
@@ -53,7 +53,7 @@ def _split(text: str, rules: Rules) -> list[str]:
                 sentences.append(block[start : stop.end()].strip())
                 start = stop.end()
         sentences.append(block[start:].strip())
-    return [sentence for sentence in sentences if _LETTER.search(sentence)]
+    return list(filter(_LETTER.search, sentences))
 
 
 def _abbreviates(text: str, stop: int, rules: Rules) -> bool:
@@ -70,7 +70,7 @@ def _abbreviates(text: str, stop: int, rules: Rules) -> bool:
 def _blocks(text: str, rules: Rules) -> Iterator[str]:
     """Join the lines that were only wrapped, and a list to the words that introduce it."""
     lines = text.split("\n")
-    width = max(_NARROWEST_PAGE, *map(len, lines))
+    width = max(map(len, lines))
     block, in_list = [lines[0]], False
     for line in lines[1:]:
         previous = block[-1].rstrip(" *_\t\r")
@@ -101,4 +101,4 @@ def _is_wrapped(previous: str, last: str, line: str, width: int, rules: Rules) -
         return True
     if first.istitle():
         return False
-    return len(previous) + len(first) >= 0.8 * width
+    return width >= _NARROWEST_PAGE and len(previous) + len(first) >= 0.8 * width
