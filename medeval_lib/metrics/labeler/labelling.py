@@ -71,7 +71,8 @@ def _mentions(sentence: str, rules: Rules) -> list[Mention]:
     if not kinds or sentence.endswith("?"):
         return []
     pieces = pieces_of(words, matches, rules)
-    cues = governing_cues(words, pieces, rules)
+    has_cue = any(rule.side or rule.joins in ("or", "versus", "colon") for _, _, rule in matches)
+    cues = governing_cues(words, pieces, rules) if has_cue else {}
     descriptions = descriptions_of(words, pieces, rules) if "part" in kinds else {}
     mentions = []
     for piece in pieces:

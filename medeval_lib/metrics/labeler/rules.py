@@ -182,4 +182,6 @@ def _rule(name: str, kind: str, table: Mapping[str, Any]) -> Rule:
 def _heading(sections: Mapping[str, str]) -> re.Pattern[str]:
     """A section's name before a colon, or alone on its line."""
     names = "|".join(map(re.escape, sorted(sections, key=len, reverse=True)))
-    return re.compile(rf"(?im)\b({names})(?:\(s\))?[*_ ]{{0,4}}:[*_]{{0,2}}|^[#*_ \t]{{0,40}}({names})[*_ \t\r]*$")
+    # Looking ahead for the colon first saves trying every name at every word.
+    inline = rf"\b(?=[a-z][a-z ()*_]{{3,50}}+:)({names})(?:\(s\))?[*_ ]{{0,4}}:[*_]{{0,2}}"
+    return re.compile(rf"(?im){inline}|^[#*_ \t]{{0,40}}({names})[*_ \t\r]*$")

@@ -57,6 +57,8 @@ def _split(text: str, rules: Rules) -> list[str]:
 
 
 def _abbreviates(text: str, stop: int, rules: Rules) -> bool:
+    if stop + 1 == len(text):
+        return False
     last = text[max(stop - 8, 0) : stop].rpartition(" ")[2].lstrip("(\n0123456789").lower()
     if last in ("e", "i", "a", "p"):
         return text[stop + 1 : stop + 3].lower() in ("g.", "e.", "m.")
