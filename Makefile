@@ -3,8 +3,16 @@ VENV ?= .venv
 OUT ?= results
 
 BIN := $(VENV)/bin
-LOCK := requirements/light.txt
-INSTALL := "$(BIN)/python" -m pip install -qq --disable-pip-version-check --constraint $(LOCK) --editable
+# The clinical packages force an old numpy, so they have an environment and a lock of their own.
+HEAVY := $(VENV)-clinical
+install = "$(1)/bin/python" -m pip install -qq --disable-pip-version-check --constraint requirements/$(2).txt --editable
+create = "$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12 ...")' \
+	&& { test -x "$(1)/bin/pip" || "$(PYTHON)" -m venv "$(1)"; }
+PIN := uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet
+
+# CLINICAL=1 is a notebook parameter, and also picks the environment. READY is that environment's stamp.
+READY := $(if $(filter 1 true True TRUE yes Yes YES on On ON,$(value CLINICAL) $(value clinical)),$(HEAVY)/.clinical,$(VENV)/.light)
+MEDEVAL := "$(dir $(READY))bin/medeval"
 
 ifneq ($(wildcard ../shared/data),)
 MEDEVAL_DATA ?= $(CURDIR)/../shared/data
@@ -13,53 +21,73 @@ endif
 
 # Any other NAME=VALUE on the command line is a notebook parameter, so a misspelt one is caught.
 # Values are passed unexpanded and quoted: a path may hold spaces, quotes or a dollar sign.
-SETTINGS := PYTHON VENV OUT MEDEVAL_DATA MEDEVAL_CACHE NLTK_DATA JAVA_HOME PATH CI
+SETTINGS := PYTHON VENV OUT MEDEVAL_DATA MEDEVAL_CACHE NLTK_DATA JAVA_HOME PATH CI HF_HOME HF_HUB_OFFLINE HF_TOKEN CUDA_VISIBLE_DEVICES
 GIVEN := $(foreach name,$(.VARIABLES),$(if $(findstring command line,$(origin $(name))),$(name)))
 NAMES := $(sort $(filter-out $(SETTINGS),$(GIVEN)))
 quote = '$(subst ','\'',$(value $(1)))'
 PARAMETERS = $(foreach name,$(NAMES),-p $(name) $(call quote,$(name)))
 unexport OUT PARAMETERS $(NAMES)
 
-.PHONY: help reproduce-fleming review lab test lint bench lock
+.PHONY: help reproduce-fleming review lab bertscore clinical test test-full lint bench lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-19s %s\n", $$1, $$2}' Makefile
 	@echo
 	@echo "Notebook parameters pass through: make reproduce-fleming RUNS=my-runs SEED=1 OUT=results"
 
-reproduce-fleming: $(VENV)/.light ## Regenerate Fleming-VL's tables and figures, and rescore real outputs
-	@"$(BIN)/medeval" reproduce fleming --out $(call quote,OUT) $(PARAMETERS)
+reproduce-fleming: $(READY) ## Regenerate Fleming-VL's tables and figures, and rescore real outputs
+	@$(MEDEVAL) reproduce fleming --out $(call quote,OUT) $(PARAMETERS)
 
-review: $(VENV)/.light ## Review any paper: PREDICTIONS=FILE REFERENCES=FILE TABLE=FILE
-	@"$(BIN)/medeval" review --out $(call quote,OUT) $(PARAMETERS)
+review: $(READY) ## Review any paper: PREDICTIONS=FILE REFERENCES=FILE TABLE=FILE
+	@$(MEDEVAL) review --out $(call quote,OUT) $(PARAMETERS)
 
-lab: $(VENV)/.lab ## Open the notebooks in JupyterLab
-	"$(BIN)/jupyter" lab notebooks
+lab: $(dir $(READY)).lab ## Open the notebooks in JupyterLab
+	"$(dir $(READY))bin/jupyter" lab notebooks
 
-test: $(VENV)/.dev ## Run the tests
+bertscore: $(VENV)/.bertscore ## Add BERTScore, with torch, to .venv
+
+clinical: $(HEAVY)/.clinical ## Install RadGraph, CheXbert, RaTEScore and BERTScore into .venv-clinical
+	@echo "The clinical metrics run with $(HEAVY)/bin/medeval"
+
+test: $(VENV)/.dev ## Run the tests of the light install
 	"$(BIN)/python" -m pytest
+
+test-full: test $(HEAVY)/.dev ## Run those, then the tests of the learned metrics
+	"$(HEAVY)/bin/python" -m pytest tests/learned
 
 lint: $(VENV)/.dev ## Run ruff and mypy
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 
-bench: $(VENV)/.light ## Time the metrics beside the original tools
+bench: $(VENV)/.light $(HEAVY)/.clinical ## Time the metrics beside the original tools
 	@"$(BIN)/python" benchmarks/overlap.py
+	@"$(BIN)/python" benchmarks/labeler.py
+	@PYTHONPATH=tests/learned "$(HEAVY)/bin/python" benchmarks/learned.py
 
 lock: ## Pin the versions again (needs uv)
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
-		--no-annotate --custom-compile-command "make lock" --quiet --output-file $(LOCK)
+	$(PIN) --extra dev --extra lab --extra bertscore --output-file requirements/light.txt
+	$(PIN) --extra dev --extra lab --extra clinical --output-file requirements/clinical.txt
 
-$(VENV)/.light: pyproject.toml $(LOCK)
-	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12 ...")'
+$(VENV)/.light: pyproject.toml requirements/light.txt
 	@echo "Installing into $(VENV) (the first time takes a minute or two)" >&2
-	@test -x "$(BIN)/pip" || "$(PYTHON)" -m venv "$(VENV)"
-	@$(INSTALL) .
+	@$(call create,$(VENV))
+	@$(call install,$(VENV),light) .
 	@"$(BIN)/python" -m compileall -q medeval_lib
 	@touch "$@"
 
-$(VENV)/.dev $(VENV)/.lab: $(VENV)/.%: $(VENV)/.light
-	@echo "Adding the $* tools to $(VENV)" >&2
-	@$(INSTALL) ".[$*]"
+$(VENV)/.dev $(VENV)/.lab $(VENV)/.bertscore: $(VENV)/.%: $(VENV)/.light
+	@echo "Adding the $* extra to $(VENV)" >&2
+	@$(call install,$(VENV),light) ".[$*]"
+	@touch "$@"
+
+$(HEAVY)/.clinical: pyproject.toml requirements/clinical.txt
+	@echo "Installing into $(HEAVY) (several GB with torch; the first time takes some minutes)" >&2
+	@$(call create,$(HEAVY))
+	@$(call install,$(HEAVY),clinical) ".[clinical]"
+	@touch "$@"
+
+$(HEAVY)/.dev $(HEAVY)/.lab: $(HEAVY)/.%: $(HEAVY)/.clinical
+	@echo "Adding the $* extra to $(HEAVY)" >&2
+	@$(call install,$(HEAVY),clinical) ".[$*]"
 	@touch "$@"

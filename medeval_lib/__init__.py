@@ -9,10 +9,12 @@ from medeval_lib.version import __version__
 if TYPE_CHECKING:
     from medeval_lib.metrics.registry import list_metrics
     from medeval_lib.papers.loading import paper
+    from medeval_lib.review.attaching import attach
     from medeval_lib.review.auditing.audit import audit
     from medeval_lib.review.blind import baselines
     from medeval_lib.review.checking import check
     from medeval_lib.review.comparing import compare
+    from medeval_lib.review.labelled import label
     from medeval_lib.review.scoring import score
     from medeval_lib.runs.catalogue import fetch
     from medeval_lib.runs.reading import read
@@ -22,11 +24,13 @@ __all__ = [
     "InputError",
     "Run",
     "__version__",
+    "attach",
     "audit",
     "baselines",
     "check",
     "compare",
     "fetch",
+    "label",
     "list_metrics",
     "paper",
     "read",
@@ -36,11 +40,13 @@ __all__ = [
 # Loaded on first use, so that `medeval --help` does not wait for numpy.
 _HOMES = {
     "Run": "runs.run",
+    "attach": "review.attaching",
     "audit": "review.auditing.audit",
     "baselines": "review.blind",
     "check": "review.checking",
     "compare": "review.comparing",
     "fetch": "runs.catalogue",
+    "label": "review.labelled",
     "list_metrics": "metrics.registry",
     "paper": "papers.loading",
     "read": "runs.reading",

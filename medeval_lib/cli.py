@@ -35,6 +35,9 @@ _reading = _together(
     click.option("--prediction-field", metavar="PATH", help="The predictions' column or dotted path."),
     click.option("--reference-field", metavar="PATH", help="The references' column or dotted path."),
     click.option("--id-field", metavar="PATH", help="The ids' column; `none` pairs rows by position."),
+    click.option(
+        "--attach", multiple=True, type=_PATH, metavar="FILE", help="Per-item scores or labels made elsewhere."
+    ),
 )
 _measuring = _together(
     click.option("--protocol", default="default", metavar="NAME", help="The convention; see `medeval metrics`."),
@@ -45,7 +48,11 @@ _measuring = _together(
     click.option("--seed", default=0, show_default=True, help="Seed for resampling."),
 )
 _weights = click.option(
-    "--weights", multiple=True, callback=_pairs, metavar="METRIC=PATH", help="cider=FILE: plain CIDEr's frequencies."
+    "--weights",
+    multiple=True,
+    callback=_pairs,
+    metavar="METRIC=PATH",
+    help="Your copy of a model, or CIDEr's frequencies.",
 )
 _notebook = _together(
     click.option("-p", "--parameter", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a notebook parameter."),
@@ -126,18 +133,12 @@ def score(file: Path, items: Path | None, weights: Pairs, as_json: bool, **optio
     """
     from medeval_lib.review import scoring
 
-    inputs = [path for path in (file, options["references"]) if path and path.exists()]
-    if items and items.exists() and any(map(items.samefile, inputs)):
-        raise InputError(f"--items would overwrite the input {items}. Name another file.")
+    _spare_inputs("--items", items, [file, options["references"], *options["attach"]])
     (run,) = _read([file], options)
     scores = scoring.score(run, weights=dict(weights), **options)
     if items:
-        from medeval_lib.display.escaping import for_csv
-
         frame = scores.items()
-        items.parent.mkdir(parents=True, exist_ok=True)
-        items.write_bytes(for_csv([list(frame.columns), *frame.itertuples(index=False)]).encode())
-        _say([f"wrote {count(len(frame), 'item')} to {items}"])
+        _write_csv([list(frame.columns), *frame.itertuples(index=False)], items)
     _report(scores, as_json, failed=any(check.agrees is False for check in scores.verification))
 
 
@@ -199,12 +200,68 @@ def baselines(file: Path, weights: Pairs, as_json: bool, **options: Any) -> None
 def audit(table: str, sizes: Pairs, as_json: bool) -> None:
     """Look for inconsistencies in printed numbers.
 
-    Name a bundled paper, or a table as CSV, xlsx, Markdown or LaTeX.
+    Name a bundled paper, or a table as CSV, xlsx, Markdown, HTML or LaTeX.
     """
     from medeval_lib.review.auditing import audit as auditing
 
     result = auditing.audit(table, dict(sizes))
     _report(result, as_json, failed=bool(result.findings))
+
+
+@app.command()
+@click.argument("file", type=_PATH)
+@click.option("--out", type=_PATH, metavar="FILE", help="Write the CSV here, and not to standard output.")
+@click.option("--field", metavar="PATH", help="The reports' column. Default: detected, predictions first.")
+@click.option("--explain", is_flag=True, help="Print the sentence and rule behind each label.")
+@_json
+def label(file: Path, out: Path | None, field: str | None, explain: bool, as_json: bool) -> None:
+    """Give chest X-ray reports 14 CheXpert-style labels.
+
+    FILE is a one-column CSV with no header, or any file that `score` reads. In the CSV that is written, 1.0 is
+    positive, 0.0 negative, -1.0 uncertain, and a blank not mentioned.
+    """
+    from medeval_lib.review import labelled
+
+    _spare_inputs("--out", out, [file])
+    result = labelled.label(file, field=field)
+    _say(result.choices)
+    _warn(result.warnings)
+    if out or not (explain or as_json):
+        _write_csv(result.rows(), out)
+    if explain or as_json:
+        _show(result.to_dict() if as_json else result.lines())
+
+
+@app.command("verify-weights")
+@_weights
+@click.option("--limit", default=100, show_default=True, type=click.IntRange(20), help="Reports to score, up to 590.")
+@_json
+def verify_weights(weights: Pairs, limit: int, as_json: bool) -> None:
+    """Compare the learned metrics with outputs recorded from the real weights.
+
+    Weights that agree are no longer marked as a stand-in.
+    """
+    from medeval_lib.review import recorded
+
+    result = recorded.verify_weights(dict(weights), limit)
+    _report(result, as_json, failed=not result.passed)
+
+
+def _spare_inputs(option: str, target: Path | None, inputs: Iterable[Path | None]) -> None:
+    if target and target.exists() and any(path and path.exists() and target.samefile(path) for path in inputs):
+        raise InputError(f"{option} would overwrite the input {target}. Name another file.")
+
+
+def _write_csv(rows: Sequence[Iterable[object]], target: Path | None) -> None:
+    """The first row is the header. With no target, the rows go to standard output."""
+    from medeval_lib.display.escaping import for_csv
+
+    if target is None:
+        _show([for_csv(rows).replace("\r\n", "\n").removesuffix("\n")])
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(for_csv(rows).encode())
+    _say([f"wrote {count(len(rows) - 1, 'item')} to {target}"])
 
 
 def _report(result: Any, as_json: bool, *, failed: bool = False) -> None:
@@ -219,6 +276,13 @@ def _read(files: Sequence[Path], options: dict[str, Any]) -> list[Any]:
 
     reading = {name: options.pop(name) for name in ("references", "prediction_field", "reference_field", "id_field")}
     runs = [read(file, **reading) for file in files]
+    if attached := options.pop("attach"):
+        from medeval_lib.review.attaching import attach
+
+        each, rest = divmod(len(attached), len(runs))
+        if rest:
+            raise InputError(f"Give --attach once for each of the {len(runs)} files, in their order.")
+        runs = [attach(run, *attached[index * each : (index + 1) * each]) for index, run in enumerate(runs)]
     _say(dict.fromkeys(choice for run in runs for choice in run.reading.choices))
     return runs
 
@@ -239,8 +303,10 @@ def metrics(as_json: bool) -> None:
             ", ".join(entry["protocols"]),
         ]
         for entry in describe()
+        if "labels," not in entry["summary"] or entry["protocols"]
     ]
     lines = [*aligned([["metric:variant", "range", "what it is", "used by"], *rows]), ""]
+    lines += ["The label metrics have the variants (micro|macro|per-report)-(14|5), each also with -certain.", ""]
     lines += aligned([["protocol", "convention"], *(list(entry.values()) for entry in protocols)])
     _show({"metrics": describe(), "protocols": protocols} if as_json else lines)
 

@@ -100,7 +100,9 @@ def _own_entry(paper: Paper, result: Rescored | None, metric: str, *, stored: bo
     score, scale = result.protocol[name], paper.metrics[metric].scale
     entry = scaled(score, scale, interval=False)
     unlike = bool(result.output.mismatch) or (result.output.dataset.judged and not (stored and result.judged))
-    return replace(entry, text=entry.text + "†" * unlike), score.value * scale
+    return replace(
+        entry, text=entry.text + "†" * unlike, detail="imported" * (score.variant == "imported")
+    ), score.value * scale
 
 
 def _leads(paper: Paper) -> Iterator[tuple[Cell, Cell, float]]:
@@ -148,7 +150,7 @@ def checked(verdicts: Iterable[Verdict]) -> Table:
                 if v.value is None
                 else Entry(
                     f"{'≈' * ('|approximate' in v.signature)}{v.value:.2f}",
-                    detail="stored verdicts" * (":stored" in v.signature),
+                    detail="stored verdicts" * (":stored" in v.signature) + "imported" * (":imported" in v.signature),
                 ),
                 Entry(v.verdict, v.verdict),
                 Entry(v.missing),

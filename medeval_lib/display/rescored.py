@@ -47,7 +47,7 @@ def _entry(
     return scaled(score, scale)
 
 
-def _name(output: Output) -> Entry:
+def name_entry(output: Output) -> Entry:
     run = output.run
     notes = [
         "baseline" if output.baseline else _OWNERS.get(output.owner, ""),
@@ -57,7 +57,7 @@ def _name(output: Output) -> Entry:
     return Entry(output.model, detail="; ".join(filter(None, notes)))
 
 
-def _interval_note(results: Sequence[Rescored]) -> str:
+def interval_note(results: Sequence[Rescored]) -> str:
     if not any(score.ci for result in results for score in result.protocol):
         return ""
     clustered = dict.fromkeys(result.output.dataset.name for result in results if result.output.run.clusters)
@@ -75,7 +75,7 @@ def accuracies(rescoring: Rescoring) -> Table:
         sides = {paper.protocol: result.protocol["accuracy"], "default": careful, "stored": result.stored}
         printed = printed_beside(paper, result.output, "accuracy")
         entries = [
-            _name(result.output),
+            name_entry(result.output),
             Entry(f"{careful.n:,}"),
             *(_entry(paper, name, group, result, "accuracy", score, numbers) for group, score in sides.items()),
             Entry(f"{careful.unparsed:,}"),
@@ -93,7 +93,7 @@ def accuracies(rescoring: Rescoring) -> Table:
         Column("Printed", detail="row"),
     ]
     notes = [
-        f"{scaling_note(paper.metrics['accuracy'])} {_interval_note(results)}",
+        f"{scaling_note(paper.metrics['accuracy'])} {interval_note(results)}",
         "Stored verdicts are the file's own `correct` flags, from its owner's grader or judge. Unparsed replies "
         "are those that `default` cannot read; they count as wrong. A third party's run stands beside the "
         "printed value and earns it no verdict, as its prompt and grader differ.",
@@ -105,11 +105,15 @@ def accuracies(rescoring: Rescoring) -> Table:
 def reports(rescoring: Rescoring) -> Table:
     """The paper's text metrics under its protocol and under `default`."""
     paper, results, name = rescoring.paper, in_groups(rescoring.on("text")), "rescored_reports"
-    metrics = [m for m in paper.metrics.values() if m.name and any(m.name in result.protocol for result in results)]
+    metrics = [m for m in paper.metrics.values() if m.name and any(m.name in result.default for result in results)]
     numbers: list[Number] = []
     rows = []
     for result in results:
-        entries = [_name(result.output), Entry(f"{len(result.output.run):,}"), Entry(f"{result.output.run.distinct:,}")]
+        entries = [
+            name_entry(result.output),
+            Entry(f"{len(result.output.run):,}"),
+            Entry(f"{result.output.run.distinct:,}"),
+        ]
         for scores in (result.protocol, result.default):
             for metric in metrics:
                 score = scores.get(metric.name)
@@ -118,9 +122,11 @@ def reports(rescoring: Rescoring) -> Table:
     columns = [Column("Model", numeric=False, detail="note"), Column("n"), Column("Distinct reports")]
     columns += [Column(label(metric.label), paper.protocol) for metric in metrics]
     columns += [Column(label(metric.label) + "-D" * (metric.name == "cider"), "default") for metric in metrics]
-    marked = dict.fromkeys(w for result in results for w in result.protocol.warnings if " is approximate: " in w)
+    marked = dict.fromkeys(
+        w for result in results for w in result.protocol.warnings if w.startswith("cider is approximate")
+    )
     notes = [
-        " ".join([*map(scaling_note, metrics), _interval_note(results)]),
+        " ".join([*map(scaling_note, metrics), interval_note(results)]),
         "A group's baselines are scored against the references of its first row.",
         *(f"≈ {warning.replace('--weights cider=FILE', 'the parameter `cider_frequencies`')}" for warning in marked),
     ]

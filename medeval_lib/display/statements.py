@@ -65,7 +65,9 @@ def about_claims(checks: Checks) -> list[str]:
             f"The outputs reproduce {', '.join(f'{c.label} {c.claimed}' for c in same)} under the convention "
             f"“{convention}”."
         )
-        if convention in PROTOCOLS:
+        if given := [c.label for c in same if c.variant == "imported"]:
+            line = f"{line[:-1]}, taking the per-item scores for {', '.join(given)} as given."
+        elif convention in PROTOCOLS:
             line = f"{line[:-1]} ({PROTOCOLS[convention].summary})."
         if moved := [
             f"{c.label} {c.shown(c.stated_value, 0)}"
@@ -114,7 +116,7 @@ def about_outputs(result: Baselines) -> list[str]:
         if name != SYSTEM and headline and (found := scores.get(headline.name))
     }
     if not beaten and others:
-        name = max(others, key=lambda name: others[name].value)
+        name = max(others, key=lambda name: others[name].merit)
         beaten = [f"The best baseline that sees no image ({name}) reaches {others[name].value:.3f}."]
     return [line, *beaten]
 
@@ -124,8 +126,8 @@ def about_comparisons(result: Comparisons) -> list[str]:
     for other in dict.fromkeys(comparison.b for comparison in result.comparisons):
         tests = [comparison for comparison in result.comparisons if comparison.b == other]
         verdicts = {
-            "better": [c for c in tests if c.p < _LEVEL and c.difference > 0],
-            "worse": [c for c in tests if c.p < _LEVEL and c.difference < 0],
+            "better": [c for c in tests if c.p < _LEVEL and (c.difference > 0) == c.higher_is_better],
+            "worse": [c for c in tests if c.p < _LEVEL and (c.difference < 0) == c.higher_is_better],
             "not clearly different": [c for c in tests if c.p >= _LEVEL],
         }
         parts = [

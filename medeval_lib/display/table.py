@@ -7,6 +7,9 @@ from typing import Any
 from medeval_lib.papers.model import Cell
 from medeval_lib.review.scores import Score
 
+_TITLES = {title.lower(): title for title in ("CIDEr", "BERTScore", "CheXbert", "RadGraph", "Semb", "RaTEScore")}
+_TITLES |= {"chexpert": "CheXpert-style", "radcliq": "RadCliQ", "f1": "F1"}
+
 
 @dataclass(frozen=True)
 class Number:
@@ -84,16 +87,19 @@ def label(metric: str) -> str:
 
 def metric_title(name: str) -> str:
     """One of our metric names as papers spell it."""
-    return "CIDEr" if name == "cider" else name.upper() if name.startswith(("bleu", "rouge", "meteor")) else name
+    if name.startswith(("bleu", "rouge", "meteor")):
+        return name.upper()
+    return " ".join(_TITLES.get(part, part) for part in name.split("-")) if name.split("-")[0] in _TITLES else name
 
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def scaled(score: Score, scale: float, *, interval: bool = True) -> Entry:
-    detail = "{:.1f}–{:.1f}".format(*(end * scale for end in score.ci)) if score.ci and interval else ""
-    return Entry(f"{'≈' * score.approximate}{score.value * scale:.1f}", detail=detail)
+def scaled(score: Score, scale: float, *, interval: bool = True, digits: int = 1) -> Entry:
+    ends = [f"{end * scale:.{digits}f}" for end in score.ci] if score.ci and interval else []
+    detail = (" to " if any(end[0] == "-" for end in ends) else "–").join(ends)
+    return Entry(f"{'≈' * score.approximate}{score.value * scale:.{digits}f}", detail=detail)
 
 
 def printed_number(cell: Cell, scale: float | None, **more: str) -> Number:

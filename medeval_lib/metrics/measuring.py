@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from medeval_lib.errors import NotComputed
+from medeval_lib.metrics import imported
 from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks
 from medeval_lib.metrics.ngrams import Bools, Floats
+from medeval_lib.metrics.protocols import MODELLED
 from medeval_lib.metrics.registry import Request
 from medeval_lib.runs.run import Run
 
@@ -48,21 +50,28 @@ class Measurement:
 def job_for(run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]) -> Job:
     metric, recipe = request.metric, request.recipe
     tokeniser = metric.tokeniser and (recipe.tokeniser or metric.tokeniser)
-    return Job(run, recipe.preparation, tokeniser, weights.get(metric.name), memo)
+    return Job(run, recipe.preparation, tokeniser, weights, memo)
 
 
-def measure(run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]) -> Measurement:
+def measure(
+    run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path], *, download: bool = True
+) -> Measurement:
     """Calls on the same run should share `memo`."""
-    metric, job = request.metric, job_for(run, request, memo, weights)
+    metric, job = request.metric, replace(job_for(run, request, memo, weights), download=download)
+    is_imported = metric.variant == imported.VARIANT
+    if not run.has_texts and not is_imported and not metric.name.startswith("chexpert-"):
+        raise NotComputed("It needs the reports, and a file holds only their labels. Use the chexpert metrics.")
     statistics = metric.statistics(job)
     counted = np.ones(len(run), bool)
     for mask in (statistics.counted, job.texts.counted):
         counted &= True if mask is None else mask
     if not counted.any():
         raise NotComputed(f"The protocol {request.protocol} leaves out every item, as all are empty.")
-    settings = {"protocol": request.protocol}
+    settings = {} if is_imported else {"protocol": request.protocol}
     if job.tokeniser:
         settings |= {"text": job.preparation.name, "tokens": job.tokeniser.name}
+    elif metric.family in MODELLED and not is_imported:
+        settings["text"] = job.preparation.name
     if run.sections:
         settings["sections"] = "+".join(run.sections)
     sizes = job.once("reference counts", lambda: set(map(len, run.references)))

@@ -1,7 +1,7 @@
 """What a metric is: a description, per-item statistics, and their reduction to one value."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,6 +27,10 @@ class Remarks:
         return Remarks(
             {**self.settings, **other.settings}, self.warnings + other.warnings, self.approximate + other.approximate
         )
+
+    def about(self, part: str) -> "Remarks":
+        """The same remarks, as those of one part of a composite."""
+        return replace(self, settings={f"{part}.{key}": value for key, value in self.settings.items()})
 
 
 @dataclass(frozen=True)
@@ -73,13 +77,17 @@ class Statistics:
 
 @dataclass(frozen=True)
 class Job:
-    """The input to one metric. Jobs on one run share `memo`, so that no step is done twice."""
+    """The input to one metric. Jobs on one run share `memo`, so that no step is done twice.
+
+    `weights` holds the files and folders that the user named. Without `download`, a model must be at hand.
+    """
 
     run: Run
     preparation: Preparation
     tokeniser: Tokeniser | None
-    weights: Path | None
+    weights: Mapping[str, Path]
     memo: dict[Hashable, Any]
+    download: bool = True
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self.memo:

@@ -40,7 +40,11 @@ def verify(measured: Measurement) -> Verification:
     ours = (metric.name, metric.variant, measured.value)
     found = _ORIGINALS.get((metric.family.split("-")[0], metric.variant.split("-")[0]))
     if found is None:
-        return Verification(*ours, reason="no original tool can be installed")
+        by_model = metric.needs.startswith("`make")
+        reason = (
+            "its package computed it; see `medeval verify-weights`" if by_model else "no original tool can be installed"
+        )
+        return Verification(*ours, reason=reason)
     package, compute = found
     try:
         with warnings.catch_warnings():

@@ -65,6 +65,16 @@ def _medevalkit(run: Run) -> Prepared:
     return replace(texts, remarks=texts.remarks + Remarks(warnings=(warning,) if tagged else ()))
 
 
+def _without_empty(run: Run, texts: Prepared, metric: str) -> Prepared:
+    written = np.array([prediction is None or bool(prediction.strip()) for prediction in run.predictions])
+    left_out = count(int((~written).sum()), "empty prediction")
+    warning = f"MedEvalKit leaves {left_out} out of {metric}, which raises the mean."
+    counted = written if texts.counted is None else written & texts.counted
+    return replace(
+        texts, remarks=texts.remarks + Remarks(warnings=() if written.all() else (warning,)), counted=counted
+    )
+
+
 def _medevalkit_cider(run: Run) -> Prepared:
     texts = _medevalkit(run)
     try:
@@ -72,24 +82,30 @@ def _medevalkit_cider(run: Run) -> Prepared:
     except NotComputed:
         texts = each(texts, lambda text: " ".join(words(text)))
         remarks = Remarks({"ptb": "replaced-by-words"}, (), ("our tokeniser stands in for PTB, which needs Java",))
-    written = np.array([prediction is None or bool(prediction.strip()) for prediction in run.predictions])
-    if not written.all():
-        left_out = count(int((~written).sum()), "empty prediction")
-        remarks += Remarks(warnings=(f"MedEvalKit leaves {left_out} out of CIDEr, which raises the mean.",))
-    counted = written if texts.counted is None else written & texts.counted
-    return replace(texts, remarks=texts.remarks + remarks, counted=counted)
+    return _without_empty(run, replace(texts, remarks=texts.remarks + remarks), "CIDEr")
 
 
-def _spaced_stops(text: str) -> str:
+def spaced_stops(text: str) -> str:
     return text.lower().replace(".", " .")
+
+
+def single_spaces(text: str) -> str:
+    return re.sub(" {2,}", " ", text)
+
+
+def after(first: Preparation, name: str, change: Callable[[str], str]) -> Preparation:
+    return Preparation(f"{first.name}+{name}", lambda run: each(first.apply(run), change))
 
 
 AS_STORED = Preparation("as-stored", as_stored)
 VISIBLE = Preparation("no-reasoning", _visible)
 ANSWER = Preparation("answer", _answers)
 LOWER = Preparation("lower", lambda run: each(as_stored(run), str.lower))
-SPACED_STOPS = Preparation("lower-spaced-stops", lambda run: each(as_stored(run), _spaced_stops))
+SPACED_STOPS = Preparation("lower-spaced-stops", lambda run: each(as_stored(run), spaced_stops))
+SINGLE_SPACES = Preparation("single-spaces", lambda run: each(as_stored(run), single_spaces))
 PTB = Preparation("ptb", lambda run: _ptb(as_stored(run)))
 R2GEN = Preparation("r2gen", r2gen.prepare)
 MEDEVALKIT = Preparation("medevalkit", _medevalkit)
+HEADINGS = Preparation("headings", with_headings)
+MEDEVALKIT_RATE = Preparation("medevalkit-rate", lambda run: _without_empty(run, with_headings(run), "RaTEScore"))
 MEDEVALKIT_PTB = Preparation("medevalkit-ptb", _medevalkit_cider)

@@ -32,6 +32,15 @@ def _coco(preparation: Preparation) -> dict[str, Recipe]:
     return {family: Recipe(variant, preparation) for family, variant in variants.items()}
 
 
+# The families that a labeler or a trained model reads the text for, each with its default variant.
+MODELLED = {
+    "labels": "micro-14",
+    "bertscore": "auto",
+    "radgraph": "partial",
+    "semb": "chexbert",
+    "ratescore": "long",
+    "radcliq": "cxr-report-metric",
+}
 DEFAULT = Protocol(
     "default",
     "Unicode-normalised, case-folded words; answers read as a careful person would, else unparsed",
@@ -43,6 +52,7 @@ DEFAULT = Protocol(
         "meteor": Recipe("java", text.VISIBLE, WORDS),
         "accuracy": Recipe("default"),
         "tokens": Recipe("counts", text.ANSWER, WORDS),
+        **{family: Recipe(variant, text.VISIBLE) for family, variant in MODELLED.items()},
     },
 )
 _OTHERS = (
@@ -57,6 +67,7 @@ _OTHERS = (
             "meteor": Recipe("nltk"),
             "accuracy": Recipe("exact"),
             "tokens": Recipe("sets", text.LOWER),
+            "labels": Recipe("micro-14"),
         },
     ),
     Protocol("coco", "pycocoevalcap on text as stored", _coco(text.AS_STORED)),
@@ -64,8 +75,14 @@ _OTHERS = (
     Protocol("r2gen", "pycocoevalcap after R2Gen's preparation of IU X-Ray references", _coco(text.R2GEN)),
     Protocol(
         "cxr-report-metric",
-        "CXR-Report-Metric and ReXrank, which report BLEU-2",
-        {"bleu": Recipe("nltk-smoothed", text.SPACED_STOPS, SPACE_RUNS)},
+        "CXR-Report-Metric and ReXrank: BLEU-2, BERTScore, Semb, RadGraph and RadCliQ",
+        {
+            "bleu": Recipe("nltk-smoothed", text.SPACED_STOPS, SPACE_RUNS),
+            "bertscore": Recipe("distilroberta", text.SINGLE_SPACES),
+            "radgraph": Recipe("cxr-report-metric"),
+            "semb": Recipe("chexbert"),
+            "radcliq": Recipe("cxr-report-metric"),
+        },
     ),
     Protocol(
         "medevalkit",
@@ -75,6 +92,9 @@ _OTHERS = (
             "rouge-l": Recipe("set", text.MEDEVALKIT),
             "cider": Recipe("plain", text.MEDEVALKIT_PTB),
             "accuracy": Recipe("medevalkit"),
+            "ratescore": Recipe("long", text.MEDEVALKIT_RATE),
+            "semb": Recipe("chexbert", text.HEADINGS),
+            "radcliq": Recipe("cxr-report-metric", text.HEADINGS),
         },
     ),
 )

@@ -1,24 +1,32 @@
 """All metrics by name and variant, and the choice of those that suit a run."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from medeval_lib.errors import unknown
-from medeval_lib.metrics import answers, bleu, cider, meteor, rouge
+from medeval_lib.metrics import answers, bleu, cider, imported, labels, meteor, rouge
+from medeval_lib.metrics.learned import bertscore, chexbert, radcliq, radgraph, ratescore
 from medeval_lib.metrics.metric import Metric
-from medeval_lib.metrics.protocols import DEFAULT, PROTOCOLS, Protocol, Recipe
+from medeval_lib.metrics.protocols import DEFAULT, MODELLED, PROTOCOLS, Protocol, Recipe
 from medeval_lib.metrics.tokens import words
+from medeval_lib.runs.labels import OF_PREDICTIONS, OF_REFERENCES
 from medeval_lib.runs.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ALL = [*bleu.METRICS, *rouge.METRICS, *cider.METRICS, *meteor.METRICS, *answers.METRICS]
+_FAMILIES = (bleu, rouge, cider, meteor, answers, labels, bertscore, radgraph, chexbert, ratescore, radcliq)
+_ALL: list[Metric] = [metric for module in _FAMILIES for metric in module.METRICS]
 METRICS = {m.name: {other.variant: other for other in _ALL if other.name == m.name} for m in _ALL}
 
-_VARIANT_ALIASES = {"nltk": "nltk-corpus", "sentence": "nltk-sentence"}
+_VARIANT_ALIASES = {"nltk": "nltk-corpus", "sentence": "nltk-sentence"} | {
+    f"{average}{rule}": f"{average}-14{rule}"
+    for average in ("micro", "macro", "per-report")
+    for rule in ("", "-certain")
+}
 _OVERLAP = ("bleu-1", "bleu-2", "bleu-3", "bleu-4", "rouge-1", "rouge-2", "rouge-l", "cider")
 _SHORT_ANSWER_WORDS = 4
 
@@ -32,12 +40,20 @@ class Request:
     protocol: str
 
 
-def resolve(name: str, protocol: Protocol) -> Request:
-    """Turn `name` or `name:variant` into a request. `ROUGE_L`, `Bleu4` and the like are understood."""
+def resolve(name: str, protocol: Protocol, attached: Collection[str] = ()) -> Request:
+    """Turn `name` or `name:variant` into a request. `ROUGE_L`, `Bleu4` and the like are understood.
+
+    `attached` names a run's imported scores. They take a model's place, unless a variant is named.
+    """
     spelt, _, variant = name.strip().lower().partition(":")
-    bare = next((known for known in METRICS if _letters(known) == _letters(spelt)), None)
-    if bare is None:
-        raise unknown("metric", spelt, METRICS)
+    bare = next((known for known in (*METRICS, *attached) if _letters(known) == _letters(spelt)), None)
+    given = "radcliq-v1" if bare == radcliq.INVERSE else bare
+    if variant == imported.VARIANT or (not variant and given in attached and needs_a_model(given or "")):
+        like = next(iter(METRICS.get(bare or "", {}).values()), None)
+        found = radcliq.IMPORTED_INVERSE if bare == radcliq.INVERSE else imported.metric(bare or spelt, like)
+        return Request(found, Recipe(imported.VARIANT), protocol.name)
+    if bare not in METRICS:
+        raise unknown("metric", spelt, [*METRICS, *(name for name in attached_scores(attached) if name not in METRICS)])
     variants = METRICS[bare]
     family = family_of(bare)
     owner = protocol if family in protocol.recipes else DEFAULT
@@ -50,7 +66,16 @@ def resolve(name: str, protocol: Protocol) -> Request:
 
 
 def family_of(name: str) -> str:
-    return next(iter(METRICS[name].values())).family
+    return next(iter(METRICS[name].values())).family if name in METRICS else imported.VARIANT
+
+
+def needs_a_model(name: str) -> bool:
+    """True of a labeler's metrics too, and of those that can only be imported."""
+    return family_of(name) in (*MODELLED, imported.VARIANT)
+
+
+def attached_scores(attached: Collection[str]) -> list[str]:
+    return [name for name in attached if name not in (OF_PREDICTIONS, OF_REFERENCES)]
 
 
 def _letters(name: str) -> str:
@@ -63,9 +88,22 @@ def has_short_answers(run: Run) -> bool:
 
 
 def suitable(run: Run, protocol: Protocol) -> list[str]:
-    """The light metrics for this kind of data. For text, those that the protocol defines."""
+    """The light metrics for this kind of data, and whatever was imported."""
+    attached = attached_scores(run.imported)
+    given = [f"{name}:{imported.VARIANT}" for name in (*attached, *[radcliq.INVERSE] * ("radcliq-v1" in attached))]
+    if len(attached) < len(run.imported):
+        five = any(len(row) < 14 for side in run.imported.values() for row in side.values if isinstance(row, dict))
+        given += [f"chexpert-{measure}{':micro-5' * five}" for measure in ("precision", "recall", "f1")]
+    return list(dict.fromkeys([*(_light(run, protocol) if run.has_texts else ()), *given]))
+
+
+def _light(run: Run, protocol: Protocol) -> list[str]:
+    """For text, those that the protocol defines."""
     if not has_short_answers(run):
-        return [name for name in _OVERLAP if family_of(name) in protocol.recipes]
+        clinical = (
+            "labels" in protocol.recipes and OF_PREDICTIONS not in run.imported and labels.about_chest_x_rays(run)
+        )
+        return [name for name in _OVERLAP if family_of(name) in protocol.recipes] + ["chexpert-f1"] * clinical
     stored = ["accuracy:stored"] if run.stored else []
     if all(answers.options_of(run)):
         return ["accuracy", *stored]

@@ -100,6 +100,7 @@ class PublicOutput:
     file: str
     references: str = ""
     other_split: str = ""
+    scores: str = ""  # a file of its owner's per-item scores
 
 
 @dataclass(frozen=True, repr=False)

@@ -25,9 +25,10 @@ class Meaning:
 
 _BLEU = ("bleu-4", "bleu-1", "bleu-2", "bleu-3")
 _ACCURACY = "(?:acc|accuracy)"
+_AVERAGE, _SIZE = "(?:micro|macro)?", "(?:5|14)?"
 _MEANINGS = (
     *((rf"(?:bleu|bl|b){n}", Meaning(f"bleu-{n}", (f"bleu-{n}",))) for n in range(1, 5)),
-    ("bleu", Meaning("bleu", _BLEU)),
+    ("bleu(?:score)?", Meaning("bleu", _BLEU)),
     *((rf"(?:rouge|rg|r){n}(?:f1?)?", Meaning(f"rouge-{n}", (f"rouge-{n}",))) for n in "12l"),
     ("rouge|rg", Meaning("rouge-l", ("rouge-l", "rouge-1"))),
     ("ciderd?|cdr|c", Meaning("cider", ("cider",), ceiling=10)),
@@ -42,23 +43,39 @@ _MEANINGS = (
     # LLaVA-Med and its followers print token recall under this heading.
     ("open(?:ended|set)?", Meaning("open", ("accuracy-open", "recall-open"))),
     ("(?:token)?f1(?:score)?", Meaning("f1", ("token-f1",))),
+    ("(?:micro|macro)f1(?:score)?", Meaning("averaged-f1")),
     ("(?:token)?recall", Meaning("recall", ("token-recall",))),
     ("(?:token)?precision", Meaning("precision", ("token-precision",))),
-    ("(?:f1)?radgraph(?:f1)?", Meaning("radgraph-f1")),
-    (
-        "(?:(?:micro|macro)?f1)?(?:chexbert|chexpert|ce|clinical)(?:f1|precision|recall)?(?:5|14)?",
-        Meaning("clinical-f1"),
+    ("(?:f1)?radgraph(?:f1|combined)?|rg(?:e|er|barer|f1)", Meaning("radgraph-f1", ("radgraph-f1",))),
+    *(
+        (
+            rf"{_AVERAGE}(?:{_SIZE}(?:{tool}){_AVERAGE}{_SIZE}{measure}|{measure}{_SIZE}(?:{tool})){_AVERAGE}{_SIZE}",
+            found,
+        )
+        for word, measure in (("f1", "(?:f1(?:score)?)?"), ("precision", "p(?:recision)?"), ("recall", "r(?:ecall)?"))
+        for tool, names in (
+            ("chexbert", ["chexbert"]),
+            ("chexpert|ce|clinical(?:efficacy|(?!$))", ["chexpert", "chexbert"]),
+        )
+        for found in [Meaning(f"clinical-{word}", tuple(f"{name}-{word}" for name in names))]
     ),
-    ("rate(?:score)?", Meaning("ratescore")),
-    ("semb(?:score)?", Meaning("semb", signed=True)),
-    ("bertscore(?:f1)?", Meaning("bertscore", signed=True)),
+    (f"{_AVERAGE}f1(?:5|14){_AVERAGE}", Meaning("clinical-f1", ("chexbert-f1", "chexpert-f1"))),
+    ("rate(?:score)?", Meaning("ratescore", ("ratescore",))),
+    ("semb(?:score)?|chexbert(?:vector)?(?:sim|similarity|vector)", Meaning("semb", ("semb",), signed=True)),
+    ("(?:f1)?bertscore(?:f1?)?", Meaning("bertscore", ("bertscore",), signed=True)),
     ("green", Meaning("green")),
     ("miou", Meaning("miou")),
     ("au(?:ro)?c", Meaning("auc")),
     ("dice|dsc", Meaning("dice")),
     ("relativescore", Meaning("relative-score", ceiling=None)),
-    ("1radcliq(?:v[01])?|radcliq(?:v[01])?(?:1|inverse)", Meaning("radcliq-inverse", ceiling=None, signed=True)),
-    ("radcliq(?:v[01])?", Meaning("radcliq", ceiling=None, higher_is_better=False, signed=True)),
+    (
+        "1radcliq(?:v[01])?|radcliq(?:v[01])?(?:1|inverse)",
+        Meaning("radcliq-inverse", ("radcliq-inverse",), ceiling=None, signed=True),
+    ),
+    *(
+        (f"radcliq{version}", Meaning("radcliq", names, ceiling=None, higher_is_better=False, signed=True))
+        for version, names in (("v0", ("radcliq-v0",)), ("v1", ("radcliq-v1",)), ("", ("radcliq-v1", "radcliq-v0")))
+    ),
 )
 _DECORATION = re.compile(r"\((?:%|[x×]\s*10+|[↑↓]|n\s*=[^)]*)\)|[%↑↓]|^(?:units?|percent)$", re.IGNORECASE)
 _NUMBER = r"[+-]?(?:\d{1,15}(?:[.,]\d{1,20})?|\.\d{1,20})"

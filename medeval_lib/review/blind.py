@@ -79,7 +79,7 @@ class Baselines(Shown):
         """For each baseline, the metrics on which it does at least as well as the system."""
         system = self.scores[SYSTEM]
         found = {
-            name: [s.metric for s in scores if s.name in system and s.value >= system[s.name].value and s.value > 0]
+            name: [s.metric for s in scores if s.name in system and s.merit >= system[s.name].merit and s.value]
             for name, scores in self.scores.items()
             if name != SYSTEM
         }
@@ -110,6 +110,8 @@ def baselines(
     """
     require_run(run)
     check_resampling(resamples, seed)
+    if not run.has_texts:
+        raise InputError("Baselines are made of reports, and a file holds only their labels. Give the reports.")
     split, source = _training(run, train)
     built = blind_runs(run, split, seed)
     asked = [metrics] if isinstance(metrics, str) else list(metrics or ())
@@ -143,6 +145,12 @@ def _training(run: Run, train: Train) -> tuple[Run | None, str]:
 def blind_runs(run: Run, train: Run | None, seed: int = 0) -> dict[str, Run]:
     """Runs on the same items as `run`, by name."""
     answers = has_short_answers(run)
+    if train is not None and has_short_answers(train) != answers:
+        kinds = ("reports", "short answers")
+        raise InputError(
+            f"The training split holds {kinds[not answers]}, but the run's references are {kinds[answers]}. "
+            "Name the training split of the same dataset."
+        )
     made: dict[str, Sequence[str | None]] = {}
     if train is None:
         if len(run) > 1:
@@ -162,7 +170,8 @@ def blind_runs(run: Run, train: Run | None, seed: int = 0) -> dict[str, Run]:
     reading = Reading(
         files=run.reading.files + (train.reading.files if train else ()), cluster_field=run.reading.cluster_field
     )
-    return {name: replace(run, predictions=tuple(texts), stored=None, reading=reading) for name, texts in made.items()}
+    blank = replace(run, stored=None, imported={}, reading=reading)
+    return {name: replace(blank, predictions=tuple(texts)) for name, texts in made.items()}
 
 
 def _shuffled(run: Run, seed: int) -> list[str | None]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import NotComputed
-from medeval_lib.metrics import meteor, r2gen
+from medeval_lib.metrics import imported, meteor, r2gen
 from medeval_lib.metrics.measuring import job_for, measure
 from medeval_lib.metrics.preparations import MEDEVALKIT_PTB
 from medeval_lib.metrics.protocols import PROTOCOLS, find_protocol
-from medeval_lib.metrics.registry import METRICS, Request, family_of, resolve
+from medeval_lib.metrics.registry import METRICS, Request, family_of, needs_a_model, resolve
 from medeval_lib.review import claims as said
 from medeval_lib.review.claims import Candidate, Checked, Checks, Claim
 from medeval_lib.review.conventions import CUSTOM, Convention, prepared_by_hand, without_empty
@@ -22,6 +22,10 @@ from medeval_lib.runs.run import Run
 
 _CHANCE = 0.05  # a lone match is suspect if a search like this one would find one so often anyway
 _NEAREST = 3
+_NOT_OURS = {
+    "stored": "These are the file's stored verdicts, not ours.",
+    imported.VARIANT: "The per-item scores were imported; only their mean is ours.",
+}
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,17 @@ class Search:
 
     def requests(self, claim: Claim, convention: Convention, *, variants: bool) -> list[tuple[Request, int]]:
         """What to compute for a claim under a convention, with the number of departures from it."""
-        protocol = convention.protocol
+        protocol, attached = convention.protocol, convention.run.imported
         found: list[tuple[Request, int]] = []
         for rank, name in enumerate(claim.metrics[: None if variants else 1]):
-            usual = resolve(f"{name}:{claim.variant}" if claim.variant and not rank else name, protocol)
-            defined = family_of(name) in protocol.recipes
+            usual = resolve(f"{name}:{claim.variant}" if claim.variant and not rank else name, protocol, attached)
+            # A model reads text in its own way, so it can stand beside any convention for the other claims.
+            defined = family_of(name) in protocol.recipes or needs_a_model(name)
             if protocol.name == CUSTOM and not defined:
                 continue
             found.append((usual, bool(rank)))
+            if usual.metric.variant == imported.VARIANT:
+                continue
             if variants and defined and not claim.variant and family_of(name) != "accuracy":
                 others = (variant for variant in METRICS[name] if variant != usual.metric.variant)
                 found += [(resolve(f"{name}:{variant}", protocol), bool(rank) + 1) for variant in others]
@@ -84,7 +91,8 @@ class Search:
     ) -> None:
         is_stated = convention is self.stated and not departures
         try:
-            measured = measure(convention.run, request, memo, self.weights)
+            # A search must not fetch gigabytes on a guess.
+            measured = measure(convention.run, request, memo, self.weights, download=is_stated)
             if measured.remarks.approximate:
                 raise NotComputed(
                     f"Its value, {measured.value:.4f}, is approximate: {'; '.join(measured.remarks.approximate)}."
@@ -92,7 +100,7 @@ class Search:
         except NotComputed as error:
             if is_stated:
                 self.obstacles[claim] = str(error)
-            else:
+            elif claim not in self.obstacles or not needs_a_model(request.metric.name):
                 self.skipped[str(error)] = None
             return
         metric, custom = request.metric, convention.protocol.name == CUSTOM
@@ -147,7 +155,7 @@ def check(
     Give each value as a string, as it is printed, since its digits set the precision.
     """
     require_run(run)
-    parsed = said.parse_claims(claims)
+    parsed = said.parse_claims(claims, run)
     search = Search(parsed, Convention(find_protocol(protocol), run), weight_files(weights))
     _explore(search, [claim for claim in parsed if claim.metrics])
     explained = search.explained()
@@ -163,9 +171,9 @@ def check(
 
 
 def _explore(search: Search, claims: list[Claim]) -> None:
-    """The stated protocol; if it fails, all that is quick; and what needs Java only if that is not enough."""
+    """The stated protocol; if it fails, all that is quick; and what is slow only if that is not enough."""
     stated = search.stated
-    slow = [claim for claim in claims if claim.metrics == ("meteor",)]
+    slow = [claim for claim in claims if claim.metrics == ("meteor",) or needs_a_model(claim.metrics[0])]
     quick = [claim for claim in claims if claim not in slow]
     protocols = [protocol for protocol in PROTOCOLS.values() if protocol is not stated.protocol]
     if not r2gen.is_at_hand(stated.run):
@@ -190,8 +198,12 @@ def _explore(search: Search, claims: list[Claim]) -> None:
     if slow:
         likeliest = list(search.explained())[:1]
         search.attempt(slow, [c for c in conventions if c is stated or c.description in likeliest], variants=False)
+        wider = [c for c in conventions if c in named or c.description in likeliest]
+        modelled = [claim for claim in slow if needs_a_model(claim.metrics[0])]
         if not search.settled(slow):
-            search.attempt(slow, [c for c in conventions if c in named or c.description in likeliest])
+            search.attempt(modelled, wider, variants=False)
+        if not search.settled(slow):
+            search.attempt([claim for claim in slow if claim not in modelled or not search.matches(claim)], wider)
 
 
 def _verdict(search: Search, claim: Claim, explained: dict[str, list[Trial]], warnings: list[str]) -> Checked:
@@ -217,7 +229,7 @@ def _verdict(search: Search, claim: Claim, explained: dict[str, list[Trial]], wa
                     f"The match of {claim.label}={claim.printed} could be chance: it has few digits for the number of "
                     f"values tried ({len(trials)}), and no other claim supports it. Add more of the paper's numbers."
                 )
-            reason = "These are the file's stored verdicts, not ours." if best.candidate.variant == "stored" else ""
+            reason = _NOT_OURS.get(best.candidate.variant, "")
             return _with(base, said.MATCHES if best.is_stated else said.MATCHES_OTHER, best.candidate, reason)
     scale = min(claim.scales, key=lambda scale: min(_distance(value * scale, float(claim.printed)) for value in values))
     by_value = {

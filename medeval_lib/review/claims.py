@@ -1,14 +1,17 @@
 """Claimed numbers, and what `check` says about them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from medeval_lib.errors import InputError, count, unknown
 from medeval_lib.metrics.protocols import DEFAULT
-from medeval_lib.metrics.registry import METRICS, resolve
-from medeval_lib.papers.spellings import meaning, parse_printed
+from medeval_lib.metrics.registry import METRICS, family_of, has_short_answers, resolve
+from medeval_lib.papers.spellings import Meaning, meaning, parse_printed
 from medeval_lib.review.plain import Shown
+from medeval_lib.runs.names import name_key
+from medeval_lib.runs.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,14 +31,23 @@ class Claim:
     scales: tuple[int, ...]
 
 
-def parse_claim(label: str, value: object) -> Claim:
+def parse_claim(label: str, value: object, run: Run) -> Claim:
     printed = parse_printed(str(value))
     if printed is None:
         raise InputError(f"The claim {label}={value} is not a number. Write it as the paper prints it, such as 0.175.")
     name, _, variant = label.partition(":")
     found = meaning("accuracy" if name.strip().lower() == "overall" else name)
+    attached = [known for known in run.imported if name_key(known) in (name_key(name), found and name_key(found.key))]
+    if attached and not (found and found.metrics):
+        found = Meaning(attached[0], (attached[0],))
+    measure = re.fullmatch(r"(?:micro|macro)?(f1|precision|recall)(?:score)?(?:micro|macro)?", name_key(name))
+    if measure and not (run.has_texts and has_short_answers(run)):  # of reports, papers mean the clinical one
+        found = Meaning(measure[1], tuple(f"{tool}-{measure[1]}" for tool in ("chexpert", "chexbert")))
     if found is None:
         raise unknown("metric", name, METRICS)
+    if found.metrics and family_of(found.metrics[0]) == "labels" and not variant:
+        average, size = re.search("micro|macro", name.lower()), re.search(r"(5|14)$", name_key(name))
+        variant = f"{average[0]}-{size[0]}" if average and size else ""
     if variant and found.metrics:
         variant = resolve(f"{found.metrics[0]}:{variant}", DEFAULT).metric.variant
     scales = (100,) if printed.percent else (1, 100, 10) if found.key == "cider" else (1, 100)
@@ -149,8 +161,8 @@ class Checks(Shown):
         return remarks
 
 
-def parse_claims(claims: Mapping[str, object] | Sequence[tuple[str, object]]) -> list[Claim]:
+def parse_claims(claims: Mapping[str, object] | Sequence[tuple[str, object]], run: Run) -> list[Claim]:
     pairs = list(claims.items() if isinstance(claims, Mapping) else claims)
     if not pairs:
         raise InputError("There is no claim to check. Give one, such as --claim BLEU-4=0.175.")
-    return [parse_claim(label, value) for label, value in pairs]
+    return [parse_claim(label, value, run) for label, value in pairs]

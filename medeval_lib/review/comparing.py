@@ -16,6 +16,7 @@ from medeval_lib.metrics.registry import suitable
 from medeval_lib.review import intervals
 from medeval_lib.review.pairing import on_same_items
 from medeval_lib.review.plain import Shown
+from medeval_lib.review.scores import not_computed_lines
 from medeval_lib.review.scoring import (
     Weights,
     check_resampling,
@@ -48,6 +49,7 @@ class Comparison:
     p: float
     p_uncorrected: float
     signature: str
+    higher_is_better: bool = True
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +91,8 @@ class Comparisons(Shown):
     def remarks(self) -> list[str]:
         several = len({(c.a, c.b) for c in self.comparisons}) > 1
         holm = ["p has Holm's correction over the pairs of each metric. The intervals have no correction."] * several
-        return [*holm, *(f"{name}: not computed. {reason}" for name, reason in self.not_computed.items())]
+        lower = ", ".join(dict.fromkeys(c.metric for c in self.comparisons if not c.higher_is_better))
+        return [*holm, *[f"Lower is better for {lower}."] * bool(lower), *not_computed_lines(self.not_computed)]
 
 
 def shown_p(p: float) -> str:
@@ -118,7 +121,7 @@ def compare(
     labels = _labels(runs, names)
     paired = on_same_items(runs, labels)
     asked = [metrics] if isinstance(metrics, str) else list(metrics or ())
-    chosen = asked or [name for name in suitable(paired[0], find_protocol(protocol)) if ":" not in name]
+    chosen = asked or [name for name in suitable(paired[0], find_protocol(protocol)) if not name.endswith(":stored")]
     results = [measure_all(run, chosen, protocol, weights) for run in paired]
     by_metric = [{m.metric: m for m in measured} for measured, _ in results]
     clustered = next((run for run in paired if run.clusters), paired[0])
@@ -127,10 +130,12 @@ def compare(
         f"ci:paired-bootstrap-{resamples}|test:randomisation-{trials}-holm|seed:{seed}|by:{intervals.unit(clustered)}"
     )
 
-    comparisons = []
+    comparisons, unlike = [], []
     pairs = [pair for pair in combinations(range(len(runs)), 2) if not (against_first and pair[0])]
     for metric in (metric for metric in by_metric[0] if all(metric in others for others in by_metric)):
         measured = [found[metric] for found in by_metric]
+        if len({m.remarks.settings.get("labeler") for m in measured}) > 1:
+            unlike.append(f"{metric.name}: the runs have different labelers, which alone can make a difference.")
         draws = intervals.resampled_values(measured, clusters, resamples, seed) if resamples and clusters.any() else []
         raw = [randomisation_p(measured[a], measured[b], clusters, trials, seed) for a, b in pairs]
         for (a, b), p, corrected in zip(pairs, raw, holm(raw), strict=True):
@@ -138,13 +143,16 @@ def compare(
             interval = intervals.percentile_interval(draws[a] - draws[b]) if draws else None
             sides = (labels[a], labels[b], metric.name, metric.variant, *values)
             signature = f"{measured[a].signature}|{method}"
-            comparisons.append(Comparison(*sides, values[0] - values[1], interval, corrected, p, signature))
-    warnings = [
+            test = (values[0] - values[1], interval, corrected, p)
+            comparisons.append(Comparison(*sides, *test, signature, metric.higher_is_better))
+    warnings = unlike + [
         f"{label}: {warning}"
         for label, run, (measured, _) in zip(labels, paired, results, strict=True)
         for warning in (*run_warnings(run), *metric_warnings(measured))
     ]
-    lacking = {name: reason for _, reasons in results for name, reason in reasons.items()}
+    mixed = "It was imported for some runs and computed for others. Attach scores to every run, or name a variant."
+    lacking = {m.name: mixed for found in by_metric for m in found if not all(m in others for others in by_metric)}
+    lacking |= {name: reason for _, reasons in results for name, reason in reasons.items()}
     lacking = {name: reason for name, reason in lacking.items() if asked or not name.endswith(("-open", "-closed"))}
     files = tuple(file for run in runs for file in run.reading.files)
     return Comparisons(

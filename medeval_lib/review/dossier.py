@@ -5,17 +5,32 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from medeval_lib.errors import InputError, name_values, some, unknown
+from medeval_lib.metrics.protocols import find_protocol
+from medeval_lib.metrics.registry import suitable
 from medeval_lib.papers.model import Cell, Paper
 from medeval_lib.papers.spellings import meaning
 from medeval_lib.review.auditing import columns
 from medeval_lib.runs.names import name_key
+from medeval_lib.runs.run import Run
 
+_LEARNED = ("bertscore", "chexbert-f1", "semb", "radgraph-f1", "ratescore", "radcliq-v1")
 _OWN = re.compile(r"(?i)\b(?:ours?|proposed|this work)\b")
 
 
 def pairs(text: str) -> list[tuple[str, str]]:
     """`BLEU-4=0.175, CIDEr=0.694` as names and values. Spaces alone may part them too."""
     return name_values([re.sub(r"(=\s*[\d.,%]*\d%?)\s+(?=[^\W\d])", r"\1;", text)], "Write NAME=VALUE, NAME=VALUE")
+
+
+def paths(text: str) -> list[str]:
+    """Paths that semicolons part."""
+    return [path.strip() for path in text.split(";") if path.strip()]
+
+
+def metrics_for(run: Run, protocol: str = "default", *, clinical: bool = False) -> list[str]:
+    """The light metrics that suit a run. `clinical` adds the learned ones that were not imported."""
+    light = [name for name in suitable(run, find_protocol(protocol)) if not name.endswith(":stored")]
+    return light + [name for name in _LEARNED if clinical and name not in run.imported]
 
 
 def claims_in(paper: Paper, model: str = "", dataset: str = "") -> list[tuple[str, str]]:

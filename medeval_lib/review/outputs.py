@@ -14,6 +14,7 @@ from medeval_lib.errors import InputError, some, unknown
 from medeval_lib.metrics.answers import options_of
 from medeval_lib.metrics.registry import has_short_answers
 from medeval_lib.papers.model import Dataset, Paper
+from medeval_lib.review.attaching import attach
 from medeval_lib.runs import catalogue, folders, training
 from medeval_lib.runs.names import name_key
 from medeval_lib.runs.reading import read, read_split
@@ -21,6 +22,7 @@ from medeval_lib.runs.run import Run
 
 Owner = Literal["public", "sample", "user"]
 
+_SCORES = "report_scores.csv"  # CXR-Report-Metric's name for its per-item scores
 _DATA_CHOICES = ("auto", "real", "sample")
 
 
@@ -63,7 +65,7 @@ def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
         raise unknown("value of `data`", data, _DATA_CHOICES)
     if data == "sample":
         return Outputs(_sample(paper), ("The invented sample was asked for.",))
-    names = [name for public in paper.outputs for name in (public.file, public.references) if name]
+    names = [name for public in paper.outputs for name in (public.file, public.references, public.scores) if name]
     names += [dataset.gold for dataset in paper.datasets.values() if dataset.gold]
     names += [name for dataset in paper.datasets.values() for name in training.FILES.get(dataset.training, ())]
     paths = dict(zip(names, catalogue.fetch_each(names), strict=True))
@@ -78,6 +80,8 @@ def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
             continue
         dataset, entry = paper.datasets[public.dataset], catalogue.entries()[public.file]
         run = _with_images(dataset, read(*files))
+        if isinstance(scores := paths.get(public.scores), Path):
+            run = attach(run, scores)
         mismatch = public.other_split or _mismatch(dataset, run)
         credit = f"{entry.credit} ({entry.licence})"
         found.append(Output(public.model, dataset, run, "public", entry.url, mismatch, credit))
@@ -152,6 +156,8 @@ def _read_result(paper: Paper, file: folders.ResultFile) -> Iterator[tuple[Datas
     if not datasets:
         return
     run = read(file.path)
+    if (scores := file.path.with_name(_SCORES)).is_file():
+        run = attach(run, scores)
     if len(datasets) == 1:
         yield datasets[0], run
         return

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from medeval_lib.errors import InputError
+from medeval_lib.runs.labels import OF_REFERENCES
 from medeval_lib.runs.names import name_key
 from medeval_lib.runs.run import Run
 
@@ -26,6 +27,8 @@ def on_same_items(runs: Sequence[Run], names: Sequence[str]) -> list[Run]:
                 base,
                 predictions=tuple(None if row is None else run.predictions[row] for row in rows),
                 stored=run.stored and tuple(None if row is None else run.stored[row] for row in rows),
+                imported={name: column.take(rows) for name, column in run.imported.items()}
+                | {name: column for name, column in base.imported.items() if name == OF_REFERENCES},
                 clusters=base.clusters
                 or (run.clusters and tuple("" if row is None else run.clusters[row] for row in rows)),
                 reading=replace(run.reading, cluster_field=(base if base.clusters else run).reading.cluster_field),

@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from medeval_lib.errors import unknown
+from medeval_lib.metrics import imported
 from medeval_lib.metrics.medevalkit import slake_types
+from medeval_lib.metrics.protocols import DEFAULT
+from medeval_lib.metrics.registry import needs_a_model, resolve
 from medeval_lib.papers.model import Paper
 from medeval_lib.review.outputs import Output, Outputs
-from medeval_lib.review.scores import Score, Scores
+from medeval_lib.review.scores import Score, Scores, not_computed_lines
 from medeval_lib.review.scoring import Weights, score
+from medeval_lib.runs.run import Run
 
 _LEAST_OVERRULED = 0.02  # fewer could be edits, or another commit of the rules
 _JUDGE_CHOICES = ("auto", "on", "off")
@@ -43,7 +47,9 @@ class Rescoring:
         return len(self.results)
 
     def __add__(self, other: "Rescoring") -> "Rescoring":
-        return Rescoring(self.paper, self.results + other.results, self.notices + other.notices, self.settings)
+        return Rescoring(
+            self.paper, self.results + other.results, tuple(dict.fromkeys(self.notices + other.notices)), self.settings
+        )
 
     def on(self, task: str) -> list[Rescored]:
         """The results for one kind of task. Datasets keep the order in which they first came."""
@@ -57,11 +63,15 @@ def rescore(
     outputs: Outputs,
     *,
     judge: str = "auto",
+    clinical: bool = False,
     weights: Weights | None = None,
     resamples: int = 1000,
     seed: int = 0,
 ) -> Rescoring:
-    """`judge` says whether stored verdicts came from an LLM judge: `on`, `off`, or `auto` to infer it."""
+    """`judge` says whether stored verdicts came from an LLM judge: `on`, `off`, or `auto` to infer it.
+
+    Metrics that need a model run only with `clinical`, and only under the paper's protocol. Imported ones always do.
+    """
     if judge not in _JUDGE_CHOICES:
         raise unknown("judge setting", judge, _JUDGE_CHOICES)
     weights = {name: path for name, path in (weights or {}).items() if path}
@@ -69,13 +79,21 @@ def rescore(
     for output in outputs.found:
         labels = dict.fromkeys(cell.metric for cell in paper.cells if cell.dataset == output.dataset.name)
         names = [name for label in labels if (name := paper.metrics[label].name)]
+        light = [name for name in names if not needs_a_model(name)]
+        at_hand = [name for name in names if clinical or name in light or is_imported(output.run, name)]
         stored = ["accuracy:stored"] if output.run.stored and "accuracy" in names else []
-        files = {name: path for name, path in weights.items() if name in names}
-        theirs = score(output.run, names + stored, paper.protocol, weights=files, resamples=resamples, seed=seed)
-        ours = score(output.run, names, resamples=resamples, seed=seed)
+        files = {name: path for name, path in weights.items() if name != "cider" or name in names}
+        theirs = score(output.run, at_hand + stored, paper.protocol, weights=files, resamples=resamples, seed=seed)
+        ours = score(output.run, light, resamples=resamples, seed=seed)
         judged = bool(stored) and (_shows_a_judge(theirs) if judge == "auto" else judge == "on")
         results.append(Rescored(output, theirs, ours, judged))
-    return Rescoring(paper, tuple(results), outputs.notices, {"weights": weights, "resamples": resamples, "seed": seed})
+    settings = {"clinical": clinical, "weights": weights, "resamples": resamples, "seed": seed}
+    lacking = {name: reason for r in results for name, reason in r.protocol.not_computed.items() if needs_a_model(name)}
+    return Rescoring(paper, tuple(results), (*outputs.notices, *not_computed_lines(lacking)), settings)
+
+
+def is_imported(run: Run, name: str) -> bool:
+    return resolve(name, DEFAULT, run.imported).metric.variant == imported.VARIANT
 
 
 def _shows_a_judge(scores: Scores) -> bool:

@@ -29,13 +29,27 @@ class Score:
     approximate: bool
     native_range: tuple[float, float]
     signature: str
+    higher_is_better: bool = True
 
     @property
     def name(self) -> str:
         return f"{self.metric}:{self.variant}"
 
+    @property
+    def merit(self) -> float:
+        """The value, with the sign that makes higher better."""
+        return self.value if self.higher_is_better else -self.value
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"ci": self.ci and list(self.ci), "native_range": list(self.native_range)}
+
+
+def not_computed_lines(reasons: Mapping[str, str]) -> list[str]:
+    """A line for each reason, naming the metrics that share it."""
+    return [
+        f"{', '.join(name for name in reasons if reasons[name] == reason)}: not computed. {reason}"
+        for reason in dict.fromkeys(reasons.values())
+    ]
 
 
 @dataclass(frozen=True, repr=False)
@@ -166,7 +180,8 @@ class Scores(Shown):
         )
 
     def remarks(self) -> list[str]:
-        return [f"{name}: not computed. {reason}" for name, reason in self.not_computed.items()]
+        lower = ", ".join(dict.fromkeys(score.metric for score in self.scores if not score.higher_is_better))
+        return [f"Lower is better for {lower}."] * bool(lower) + not_computed_lines(self.not_computed)
 
     def lines(self) -> list[str]:
         lines = super().lines()

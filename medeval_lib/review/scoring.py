@@ -1,5 +1,6 @@
 """Score a run: measure each metric, then add intervals, subgroups and warnings."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
@@ -22,6 +23,10 @@ Weights = Mapping[str, str | PathLike[str]]
 
 _MAX_GROUPS = 200
 _FEW_CLUSTERS = 10
+_WITH_WEIGHTS = ("cider", "bertscore", "chexbert", "radgraph", "ratescore", "ratescore-encoder")
+_WEIGHTS_OF = {"radgraph-f1": "radgraph", "radgraph-xl": "radgraph", "rate": "ratescore"} | dict.fromkeys(
+    ("semb", "chexbert-f1", "chexbert-precision", "chexbert-recall"), "chexbert"
+)
 
 
 def score(
@@ -39,7 +44,7 @@ def score(
 
     The protocol picks each metric's variant, and `name:variant` overrides it. With no `metrics`, the
     light ones that suit the data are used. `by` adds scores for each value of a column. `weights` maps
-    a metric to its file, such as {"cider": "coco-val.p"}. `verify` also runs the original tools.
+    a metric to its file, such as {"semb": "chexbert.pth"}. `verify` also runs the original tools.
     """
     require_run(run)
     check_resampling(resamples, seed)
@@ -61,6 +66,7 @@ def score(
                 unparsed=_unparsed(m),
                 approximate=bool(m.remarks.approximate),
                 native_range=m.metric.native_range,
+                higher_is_better=m.metric.higher_is_better,
                 signature=f"{m.signature}|{resampling}|medeval:{__version__}",
             )
             for m, interval in zip(parts, intervals(parts, clusters, resamples, seed), strict=True)
@@ -69,8 +75,15 @@ def score(
     warnings = [*run_warnings(run), *metric_warnings(measured)]
     if resamples and run.clusters and clusters.max() + 1 < _FEW_CLUSTERS:
         warnings.append(f"The intervals rest on only {count(int(clusters.max()) + 1, 'cluster')}, too few to trust.")
-    if weights and not any(m.metric.variant == "plain" for m in measured):
+    if "cider" in weight_files(weights) and not any(m.metric.variant == "plain" for m in measured):
         warnings.append("The document-frequency file was not used: only cider:plain takes one.")
+    parts = {group: [m.within(items) for m in measured if (m.counted & items).any()] for group, items in groups.items()}
+    warnings += [
+        f"{m.metric.name} has no value for the group {group!r}, whose mean is not clearly positive."
+        for group, found in parts.items()
+        for m in found
+        if np.isnan(m.value)
+    ]
     return Scores(
         run=run,
         protocol=protocol.lower(),
@@ -78,10 +91,7 @@ def score(
         not_computed=not_computed,
         warnings=tuple(warnings),
         by=by,
-        groups={
-            group: finish([m.within(items) for m in measured if (m.counted & items).any()])
-            for group, items in groups.items()
-        },
+        groups={group: finish([m for m in found if not np.isnan(m.value)]) for group, found in parts.items()},
         verification=tuple(map(originals.verify, measured)) if verify else (),
         _measured=tuple(measured),
     )
@@ -93,7 +103,7 @@ def measure_all(
     """The measurements, and for each metric that has none the reason."""
     convention = find_protocol(protocol)
     asked = [metrics] if isinstance(metrics, str) else list(() if metrics is None else metrics)
-    resolved = (resolve(name, convention) for name in asked or suitable(run, convention))
+    resolved = (resolve(name, convention, run.imported) for name in asked or suitable(run, convention))
     requests = {(request.metric.name, request.metric.variant): request for request in resolved}
     files = weight_files(weights)
     memo: dict[Hashable, Any] = {}
@@ -114,10 +124,15 @@ def require_run(run: object) -> None:
 
 
 def weight_files(weights: Weights | None) -> dict[str, Path]:
-    for name in weights or {}:
-        if name.lower().partition(":")[0] != "cider":
-            raise unknown("metric with weights", name, ["cider"])
-    return {name.lower().partition(":")[0]: Path(path).expanduser() for name, path in (weights or {}).items()}
+    """The paths by model. A metric's name stands for the model that it uses."""
+    files = {}
+    for spelt, path in (weights or {}).items():
+        name = spelt.lower().partition(":")[0].replace("_", "-")
+        model = _WEIGHTS_OF.get(name, name)
+        if model not in _WITH_WEIGHTS:
+            raise unknown("metric with weights", spelt, _WITH_WEIGHTS)
+        files[model] = Path(path).expanduser()
+    return files
 
 
 def check_resampling(resamples: int, seed: int) -> None:
@@ -137,17 +152,24 @@ def run_warnings(run: Run) -> list[str]:
         listed((text is None for text in run.predictions), "a missing prediction")
         listed((text is not None and is_empty(text) for text in run.predictions), "an empty prediction")
     listed((not texts[0].strip() for texts in run.references), "an empty reference, which nothing can match,")
-    if 0 < run.distinct <= len(run) // 20 and len({texts[0] for texts in run.references}) > len(run) // 2:
+    if (
+        run.has_texts
+        and 0 < run.distinct <= len(run) // 20
+        and len({texts[0] for texts in run.references}) > len(run) // 2
+    ):
         warnings.append(f"Only {count(run.distinct, 'distinct output')} for {len(run):,} items.")
     return warnings
 
 
 def metric_warnings(measured: Sequence[Measurement]) -> list[str]:
     warnings = [warning for m in measured for warning in m.remarks.warnings]
+    alike: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
+    for m in measured:
+        alike[m.remarks.approximate][m.metric.name] = None
     warnings += [
-        f"{m.metric.name} is approximate: {'; '.join(m.remarks.approximate)}."
-        for m in measured
-        if m.remarks.approximate
+        f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} approximate: {'; '.join(reasons)}."
+        for reasons, names in alike.items()
+        if reasons
     ]
     return list(dict.fromkeys(warnings))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
+from medeval_lib.metrics.registry import needs_a_model
 from medeval_lib.papers.model import Cell, Paper
 from medeval_lib.review.precision import rounds_to
 from medeval_lib.review.rescoring import Rescored, Rescoring
@@ -48,16 +49,21 @@ def _verdict(paper: Paper, cell: Cell, result: Rescored | None) -> Verdict:
         missing.append(f"a run on the paper's split (this one has {result.output.mismatch})")
     if dataset.judged and not (result and result.judged):
         missing.append("an LLM judge's verdicts, which the printed value probably used")
-    if not metric.name:
-        missing.append("a clinical model that the kit does not run")
-    if result is None or not metric.name:
+    tried = result is not None and (metric.name in result.protocol or metric.name in result.protocol.not_computed)
+    if needs_a_model(metric.name) and not tried:
+        missing.append("a run of the clinical models (CLINICAL=1)")
+    if result is None or not tried:
         return Verdict(cell, missing="; ".join(missing), has_run=result is not None)
     if metric.name not in result.protocol:
-        return Verdict(cell, missing=result.protocol.not_computed[metric.name], has_run=True)
+        return Verdict(cell, missing="; ".join([*missing, result.protocol.not_computed[metric.name]]), has_run=True)
     score = result.stored if dataset.judged and result.judged and result.stored else result.protocol[metric.name]
     if score.unparsed and score is result.stored:
         missing.append(f"a stored verdict for {score.unparsed:,} of the items")
-    if score.approximate:
+    if "stand-in" in score.signature:
+        missing.append("weights that `medeval verify-weights` has confirmed")
+    elif score.approximate and needs_a_model(metric.name):
+        missing.append("texts short enough for the model to read whole")
+    elif score.approximate:
         missing.append("exact CIDEr, which needs Java and cidereval's document-frequency file")
     value = score.value * metric.scale
     verdict = NOT_CHECKED if missing else MATCHES if rounds_to(value, cell.printed) else DIFFERS

@@ -128,7 +128,7 @@ def _download(entry: Entry) -> Path:
         url = url.replace("{stem}", quote(stems[Path(entry.name).stem].removesuffix(".json")))
     host = urlsplit(url).netloc
     remedy = "Try again with a connection, or set MEDEVAL_DATA to a folder that holds the file."
-    if not _answers(url):
+    if not answers(url):
         raise Offline(f"{entry.name} has no local copy, and {host} does not answer. {remedy}")
     print(f"Downloading {entry.name}. Credit: {entry.credit}. Licence: {entry.licence}.", file=sys.stderr)
     target = cache_folder() / "data" / entry.name
@@ -148,7 +148,7 @@ def _download(entry: Entry) -> Path:
         raise InputError(f"Cannot write to {target.parent} ({error}). Set MEDEVAL_CACHE to another folder.") from None
 
 
-def _answers(url: str) -> bool:
+def answers(url: str) -> bool:
     """Ask from a thread, because no socket time-out covers a name lookup that hangs."""
     import requests
 

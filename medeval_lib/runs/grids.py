@@ -12,6 +12,7 @@ from typing import Any
 from medeval_lib.errors import InputError, count, some
 from medeval_lib.runs import formats, names
 from medeval_lib.runs.formats import Grid
+from medeval_lib.runs.labels import label_columns
 from medeval_lib.runs.table import UNNAMED, Table
 
 _HEADER_SEARCH_ROWS = 10
@@ -44,6 +45,17 @@ def from_grids(path: Path, grids: list[Grid], sheets: Sequence[str], named: Coll
     return replace(table, choices=table.choices + chosen)
 
 
+def without_guessed_header(table: Table) -> Table:
+    """For a list of reports, where a one-word first row such as `Normal` is likelier a report than a header."""
+    if len(table.columns) > 1 or not any("taken for a header" in warning for warning in table.warnings):
+        return table
+    ((first, rest),) = table.columns.items()
+    warning = (
+        f"{table.path}: the first row, {first!r}, was taken for a report. If it is a header, name it with --field."
+    )
+    return replace(table, columns={"text": [first, *rest]}, rows=[1, *table.rows], warnings=(warning,))
+
+
 def _filled(row: list[Any]) -> list[Any]:
     return [cell for cell in row if cell is not None and str(cell).strip()]
 
@@ -52,7 +64,8 @@ def _known_names(row: list[Any], named: Collection[str]) -> int:
     cells = [str(cell).strip() for cell in _filled(row)]
     # TRUE and FALSE fill data rows, though "true" is also a word for the reference.
     cells = [cell for cell in cells if cell.lower() != "true" and not re.search(r"\.( |$)", cell)]
-    return sum((cell in named and not cell.isdigit()) or names.is_known(cell) for cell in cells)
+    known = sum((cell in named and not cell.isdigit()) or names.is_known(cell) for cell in cells)
+    return known + len(label_columns(cells))
 
 
 def _find_header(grid: Grid, named: Collection[str]) -> tuple[int, int]:
@@ -91,9 +104,11 @@ def _with_header(path: Path, grid: Grid, at: int) -> Table:
     if repeated := sorted({name for name in header if name and header.count(name) > 1}):
         raise InputError(f"{path}, row {grid.lines[at]}: the header repeats {some(repeated)}. Rename one.")
     width = max(index + 1 for index, name in enumerate(header) if name)
+    # A blank row is an empty text in a single column, and the labels of one in a label file with no ids.
+    labels_by_position = label_columns(header) and not any(map(names.is_id, header))
     rows, lines = [], []
     for row, line in zip(grid.rows[at + 1 :], grid.lines[at + 1 :], strict=True):
-        if width > 1 and not _filled(row):  # in a single column, a blank row is an empty prediction
+        if width > 1 and not _filled(row) and not (labels_by_position and len(row) >= width):
             continue
         if _filled(row[len(header) :]) or (grid.text and 1 < width > len(row)):
             raise InputError(

@@ -30,7 +30,7 @@ _GOLD = _set("correctanswer correctoption correctchoice rightanswer gpt4answer")
 
 # Names that say a column holds text but not whose. Earlier tiers win.
 NEUTRAL = (
-    _set("answer answers report reports caption captions label labels output outputs reporttext"),
+    _set("answer answers report reports caption captions label labels output outputs reporttext reportimpression"),
     _set("findings impression"),
     _set("text sentence summary content result value"),
 )

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medeval_lib.errors import InputError, count, some
-from medeval_lib.runs import documents, fields, formats, grids, joining, names
+from medeval_lib.runs import documents, fields, formats, grids, joining, labels, names
 from medeval_lib.runs.fields import Role
 from medeval_lib.runs.joining import Join
-from medeval_lib.runs.run import Reading, Run, as_text
+from medeval_lib.runs.run import Imported, Reading, Run, as_text
 from medeval_lib.runs.table import Table
 
 T = TypeVar("T")
@@ -32,19 +32,27 @@ def read(
     """
     given = [name for name in (prediction_field, reference_field, id_field) if name]
     ours = read_table(Path(path), given)
+    imported: dict[str, Imported] = {}
     if references is None:
         theirs = ours
         predicted, referenced = _both_sides(ours, prediction_field, reference_field)
         join = joining.within(ours, id_field)
     else:
-        theirs = read_table(Path(references), given)
-        predicted = _one_side(ours, "prediction", prediction_field)
-        referenced = _one_side(theirs, "reference", reference_field)
+        ours, predicted, our_labels = _side(ours, "prediction", prediction_field)
+        theirs, referenced, their_labels = _side(read_table(Path(references), given), "reference", reference_field)
         join = joining.between(ours, theirs, id_field, predicted, referenced)
+        sides = {
+            labels.OF_PREDICTIONS: our_labels and our_labels.take(join.predicted),
+            labels.OF_REFERENCES: their_labels and their_labels.take(rows[0] for rows in join.referenced),
+        }
+        imported = {side: column for side, column in sides.items() if column}
     if len(section := fields.section_names(predicted)) == 1 and len(fields.section_names(referenced)) == 2:
         referenced = [column for column in referenced if fields.section_names([column]) == section]
     run = _assemble(ours, predicted, theirs, referenced, join)
-    if all(texts == (reply,) for reply, texts in zip(run.predictions, run.references, strict=True)):
+    if imported:
+        choices = (*run.reading.choices, *(f"{side}: those in their file" for side in imported))
+        run = replace(run, imported=imported, reading=replace(run.reading, choices=choices))
+    if run.has_texts and all(texts == (reply,) for reply, texts in zip(run.predictions, run.references, strict=True)):
         run = _suspect_copy(run, ours, predicted, referenced, named=bool(prediction_field))
     return run
 
@@ -77,6 +85,19 @@ def read_split(path: str | PathLike[str], split: str | None = None, *, reference
     except InputError:  # nothing is joined to these ids, so they need not be sound
         join = joining.within(table, joining.NO_IDS)
     return _assemble(table, [], table, referenced, join)
+
+
+def read_texts(path: str | PathLike[str], field: str | None = None) -> tuple[list[str], Table, list[str]]:
+    """One text for each row of a file, its table and the columns used. If it has both sides, the predictions."""
+    table = read_table(Path(path), [field] if field else [])
+    if field:
+        columns = fields.named(table, field)
+    else:
+        table = grids.without_guessed_header(labels.split_labels(table)[0])
+        columns = fields.detect(table, "prediction", alone=True) or fields.detect(table, "reference", alone=True)
+    if not columns:
+        raise InputError(f"{path}: found no reports among {some(list(table.columns), 12)}. Name them with --field.")
+    return [text or "" for text in _joined(table, columns)], table, columns
 
 
 def read_table(path: Path, given: Collection[str] = ()) -> Table:
@@ -112,6 +133,16 @@ def _both_sides(table: Table, prediction: str | None, reference: str | None) -> 
         f"{table.path}: cannot tell predictions from references; {found}. If the references are in another "
         f"file, name it with --references. Otherwise use --prediction-field and --reference-field{numbers}."
     )
+
+
+def _side(table: Table, role: Role, given: str | None) -> tuple[Table, list[str], Imported | None]:
+    """One file of a pair: the table without label columns, the columns of its text, and its labels if any."""
+    table, found = labels.split_labels(table)
+    bare = bool(found) and not given and not fields.detect(table, role, alone=True)
+    if bare:  # a run needs texts, so the labels are spelt out
+        spelt = [", ".join(name for name, label in row.items() if label) or "nothing positive" for row in found]
+        table = replace(table, columns={**table.columns, "labels": spelt})
+    return table, _one_side(table, role, given), Imported(table.sha256[:8], tuple(found), bare) if found else None
 
 
 def _one_side(table: Table, role: Role, given: str | None) -> list[str]:

@@ -26,6 +26,18 @@ class Reading:
     cluster_field: str = "cluster"
 
 
+@dataclass(frozen=True)
+class Imported:
+    """A score or a set of labels for each item, made by another tool. `source` enters the signature."""
+
+    source: str
+    values: tuple[Any, ...]
+    replaces_text: bool = False  # the file held labels and no reports
+
+    def take(self, rows: Iterable[int | None]) -> "Imported":
+        return replace(self, values=tuple(None if row is None else self.values[row] for row in rows))
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Run:
     """Predictions and references, with one entry per item in every column.
@@ -33,7 +45,8 @@ class Run:
     A prediction of None is missing: it stays in the run and scores as wrong. An item's reference is a
     text or a list of texts. Items that share a cluster (a patient or an image) are resampled together.
     `tags` holds columns to group by, `sections` the parts that report references were joined from,
-    `stored` the verdicts found in the file, and `training` the references of the training split.
+    `stored` the verdicts found in the file, `training` the references of the training split, and `imported`
+    the scores and labels that other tools gave.
     """
 
     predictions: tuple[str | None, ...]
@@ -46,6 +59,7 @@ class Run:
     sections: Mapping[str, Texts]
     stored: tuple[bool | None, ...] | None
     training: Texts
+    imported: Mapping[str, Imported]
     reading: Reading
 
     def __init__(
@@ -61,6 +75,7 @@ class Run:
         sections: Mapping[str, Iterable[Any]] | None = None,
         stored: Iterable[bool | None] | None = None,
         training: Iterable[str] = (),
+        imported: Mapping[str, Imported] | None = None,
         reading: Reading | None = None,
     ) -> None:
         replies = tuple(as_texts(_listed("predictions", predictions)))
@@ -90,6 +105,7 @@ class Run:
             sections={name: texts(name, values) for name, values in (sections or {}).items()},
             stored=None if stored is None else tuple(map(_as_flag, column("stored verdicts", stored))),
             training=tuple(training),
+            imported=dict(imported or {}),
             reading=reading or Reading(),
         )
         if len(set(self.ids)) < n:
@@ -114,7 +130,13 @@ class Run:
         keyed: dict[str, Any] = {
             name: {key: picked(v) for key, v in getattr(self, name).items()} for name in ("tags", "sections")
         }
-        return replace(self, **columns, **keyed)
+        imported = {name: column.take(indices) for name, column in self.imported.items()}
+        return replace(self, **columns, **keyed, imported=imported)
+
+    @property
+    def has_texts(self) -> bool:
+        """False if a side came as labels alone."""
+        return not any(column.replaces_text for column in self.imported.values())
 
     @cached_property
     def replies(self) -> Texts:

@@ -1,0 +1,68 @@
+"""The table of clinical metrics: computed by a model or a labeler, or imported."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from medeval_lib.display.printed import scaling_note
+from medeval_lib.display.rescored import group_of, in_groups, interval_note, name_entry, origins
+from medeval_lib.display.table import Column, Entry, Row, Table, computed_number, label, metric_title, scaled
+from medeval_lib.metrics.registry import needs_a_model
+from medeval_lib.review.rescoring import Rescored, Rescoring, is_imported
+from medeval_lib.review.scores import Score, Scores, not_computed_lines
+from medeval_lib.review.scoring import score
+
+_UNSCALED = ("radcliq-v0", "radcliq-v1")
+
+
+def _more(rescoring: Rescoring, result: Rescored, names: Sequence[str]) -> list[Scores]:
+    """The scores that the paper does not print, as far as they are at hand or were asked for."""
+    run, settings = result.output.run, dict(rescoring.settings)
+    clinical = settings.pop("clinical")
+    wanted = [name for name in names if clinical or name.startswith("chexpert") or is_imported(run, name)]
+    return [score(run, wanted, rescoring.paper.protocol, **settings)] if wanted else []
+
+
+def _entry(found: Score, scale: float) -> Entry:
+    entry = scaled(found, scale, digits=1 if scale > 1 else 2)
+    return replace(entry, text=entry.text + "‡" * (found.variant == "imported"))
+
+
+def clinical_scores(rescoring: Rescoring, also: Sequence[str] = ()) -> Table:
+    """The paper's clinical metrics for each report run, and then those in `also`."""
+    paper, name = rescoring.paper, "rescored_clinical"
+    printed = [metric for metric in paper.metrics.values() if metric.name and needs_a_model(metric.name)]
+    columns = [(metric.name, metric.label, metric.scale) for metric in printed]
+    columns += [(metric, metric_title(metric), 1 if metric in _UNSCALED else 100) for metric in also]
+    results = in_groups(rescoring.on("text"))
+    rows, numbers, everything = [], [], []
+    for result in results:
+        output, parts = result.output, [result.protocol, *_more(rescoring, result, also)]
+        everything += parts
+        entries = [name_entry(output)]
+        for metric, title, scale in columns:
+            found = next(filter(None, (scores.get(metric) for scores in parts)), None)
+            entries.append(_entry(found, scale) if found else Entry())
+            if found:
+                place = (name, paper.protocol, output.model, output.dataset.name, title)
+                said = [f"not comparable: {output.mismatch}"] * bool(output.mismatch)
+                said += ["per-item scores imported"] * (found.variant == "imported")
+                numbers.append(computed_number(place, output.origin, found, scale, output.source, "; ".join(said)))
+        rows.append(Row(entries, group_of(output), output.is_own))
+    heads = [Column(label(metric.label), "In the paper") for metric in printed]
+    heads += [Column(metric_title(metric) + " ↓" * (metric in _UNSCALED), "Also") for metric in also]
+    lacking = {m: reason for scores in everything for m, reason in scores.not_computed.items() if needs_a_model(m)}
+    doubts = (
+        w for scores in everything for w in scores.warnings if " approximate: " in w and not w.startswith("cider")
+    )
+    notes = [
+        " ".join(
+            [*map(scaling_note, printed), "The others are ×100 too, except RadCliQ itself.", interval_note(results)]
+        ),
+        *["‡ Per-report scores were imported, not computed here."]
+        * any("‡" in e.text for r in rows for e in r.entries),
+        *(f"≈ {doubt}" for doubt in dict.fromkeys(doubts)),
+        *not_computed_lines(lacking),
+        *["– Not computed. `CLINICAL=1` runs the models."] * (not rescoring.settings["clinical"]),
+    ]
+    first = Column("Model", numeric=False, detail="note")
+    return Table(name, "Clinical metrics", [first, *heads], rows, notes, origins(results), numbers)

@@ -1,0 +1,93 @@
+"""What the models gave for each text, kept on disk between runs.
+
+The file is SQLite, so a kill loses only the batch in hand, and two processes can share it.
+"""
+
+import base64
+import hashlib
+import json
+import sqlite3
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from medeval_lib.runs.catalogue import cache_folder
+
+FORMAT_VERSION = 1
+
+K = TypeVar("K", bound=Hashable)
+Vector = np.typing.NDArray[np.float32]
+
+_PATIENCE_S = 60
+
+
+def _connect() -> sqlite3.Connection:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    database = sqlite3.connect(cache_folder() / f"learned-v{FORMAT_VERSION}.sqlite", timeout=_PATIENCE_S)
+    database.execute("CREATE TABLE IF NOT EXISTS results (key BLOB PRIMARY KEY, value TEXT NOT NULL)")
+    return database
+
+
+@cache
+def _warn(cause: str) -> None:
+    print(
+        f"warning: the cache of model results in {cache_folder()} cannot be used ({cause}), so they are computed "
+        f"again. Delete learned-v{FORMAT_VERSION}.sqlite there, or set MEDEVAL_CACHE to another folder.",
+        file=sys.stderr,
+    )
+
+
+def _key(maker: str, item: Hashable) -> bytes:
+    return hashlib.sha256(json.dumps([maker, item]).encode()).digest()
+
+
+def load(maker: str, items: Iterable[K]) -> dict[K, Any]:
+    """The stored results of those items that have one. `maker` names all that a result depends on."""
+    try:
+        with closing(_connect()) as database:
+            query = "SELECT value FROM results WHERE key = ?"
+            rows = ((item, database.execute(query, [_key(maker, item)]).fetchone()) for item in items)
+            return {item: json.loads(row[0]) for item, row in rows if row}
+    except (sqlite3.Error, OSError, ValueError) as error:
+        _warn(str(error))
+        return {}
+
+
+def save(maker: str, results: dict[K, Any]) -> None:
+    rows = [(_key(maker, item), json.dumps(value)) for item, value in results.items()]
+    try:
+        with closing(_connect()) as database, database:
+            database.executemany("INSERT OR REPLACE INTO results VALUES (?, ?)", rows)
+    except (sqlite3.Error, OSError) as error:
+        _warn(str(error))
+
+
+def remembered(
+    maker: str, items: Iterable[K], compute: Callable[[list[K]], Iterator[dict[K, Any]]], title: str
+) -> dict[K, Any]:
+    """A result for each distinct item. `compute` gets those not yet stored, and yields their results in batches."""
+    distinct = list(dict.fromkeys(items))
+    results = load(maker, distinct)
+    if lacking := [item for item in distinct if item not in results]:
+        from tqdm import tqdm
+
+        live = sys.stderr.isatty() or "ipykernel" in sys.modules  # a log file gets a line now and then
+        options = {"mininterval": 0.2 if live else 30, "delay": 1 if live else 30}
+        with tqdm(desc=title, total=len(lacking), leave=False, **options) as bar:
+            for batch in compute(lacking):
+                save(maker, batch)
+                results |= batch
+                bar.update(len(batch))
+    return results
+
+
+def packed(vector: Sequence[float] | Vector) -> str:
+    return base64.b64encode(np.asarray(vector, "<f4").tobytes()).decode()
+
+
+def unpacked(text: str) -> Vector:
+    return np.frombuffer(base64.b64decode(text), "<f4")

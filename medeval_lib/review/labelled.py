@@ -1,0 +1,89 @@
+"""Label reports with the CheXpert-style rules, and show why."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from medeval_lib.errors import InputError, count, shorten, some
+from medeval_lib.metrics.labeler.labelling import Labelled, label_report, rules_version
+from medeval_lib.metrics.language import are_english, looks_english
+from medeval_lib.review.plain import Shown
+from medeval_lib.runs.labels import OBSERVATIONS
+from medeval_lib.runs.reading import read_texts
+from medeval_lib.runs.run import as_text, is_empty
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WORDS = {1: "positive", 0: "negative", -1: "uncertain"}
+
+
+@dataclass(frozen=True, repr=False)
+class LabelledReports(Shown):
+    """It shows itself as the sentence and rule behind each label."""
+
+    texts: tuple[str, ...]
+    results: tuple[Labelled, ...]
+    choices: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    def rows(self) -> list[list[Any]]:
+        """The official labeler's columns, under their header."""
+        return [["Reports", *OBSERVATIONS]] + [
+            [text, *(None if value is None else float(value) for value in result.labels)]
+            for text, result in zip(self.texts, self.results, strict=True)
+        ]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        header, *rows = self.rows()
+        return pd.DataFrame(rows, columns=header).astype(dict.fromkeys(OBSERVATIONS, float))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `medeval label --json` prints."""
+        reports = [
+            {
+                "text": text,
+                "labels": dict(zip(OBSERVATIONS, result.labels, strict=True)),
+                "mentions": list(map(asdict, result.mentions)),
+            }
+            for text, result in zip(self.texts, self.results, strict=True)
+        ]
+        return {"labeler": f"chexpert-style-{rules_version()}", "reports": reports, "warnings": list(self.warnings)}
+
+    def heading(self) -> str:
+        return f"CheXpert-style labels of {count(len(self.texts), 'report')}; not the official labeler's"
+
+    def table(self) -> list[list[str]]:
+        rows = [["report", "observation", "label", "phrase", "rule", "sentence"]]
+        for number, result in enumerate(self.results, 1):
+            for found in result.mentions:
+                observation = "(other finding)" if found.observation == OBSERVATIONS[0] else found.observation
+                evidence = [found.phrase, found.rule, shorten(found.sentence, 300)]
+                rows.append([str(number), observation, _WORDS[found.label], *evidence])
+            if result.labels[0]:
+                rows.append([str(number), OBSERVATIONS[0], _WORDS[1], "", "no finding is positive or uncertain", ""])
+        return rows
+
+
+def label(reports: str | PathLike[str] | Iterable[str | None], *, field: str | None = None) -> LabelledReports:
+    """Give each chest X-ray report 14 CheXpert-style labels. `reports` is a list of texts, or a file's path."""
+    choices: list[str] = []
+    warnings: list[str] = []
+    if isinstance(reports, str | PathLike):
+        texts, table, columns = read_texts(reports, field)
+        choices, warnings = [f"reports: {some(columns)} in {table.path}", *table.choices], list(table.warnings)
+    else:
+        texts = [as_text(text) or "" for text in reports]
+    if not are_english(texts):
+        raise InputError("The CheXpert-style labeler reads English only, and these reports are in another language.")
+    for flags, what in (
+        (map(is_empty, texts), "empty, and left without labels"),
+        ((not looks_english(text) for text in texts), "probably not English, the only language of the labeler"),
+    ):
+        if numbers := [number for number, flag in enumerate(flags, 1) if flag]:
+            warnings.append(f"{count(len(numbers), 'report is', 'reports are')} {what}: {some(numbers, quoted=False)}.")
+    found = {text: label_report(text) for text in set(texts)}
+    return LabelledReports(tuple(texts), tuple(found[text] for text in texts), tuple(choices), tuple(warnings))
