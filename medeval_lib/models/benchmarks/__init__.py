@@ -1,0 +1,1 @@
+"""Benchmarks as streams of items: a prompt, what to show, and the record that scoring needs."""
