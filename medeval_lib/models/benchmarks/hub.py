@@ -29,9 +29,9 @@ def folder(hub: Hub, expected: str) -> Path:
     target = _cache(hub)
     if (target / _COMPLETE).is_file():
         return target
-    client = require("huggingface_hub", _PURPOSE)
+    client, settings = require("huggingface_hub", _PURPOSE), require("huggingface_hub.constants", _PURPOSE)
     remedy = f"give --source a folder that holds {expected}"
-    if client.constants.HF_HUB_OFFLINE or not catalogue.answers(client.constants.ENDPOINT):
+    if settings.HF_HUB_OFFLINE or not catalogue.answers(settings.ENDPOINT):
         raise InputError(
             f"{hub.repository} has no local copy, and the Hugging Face hub is out of reach. "
             f"Try again with a connection, or {remedy}."
@@ -42,7 +42,7 @@ def folder(hub: Hub, expected: str) -> Path:
         print(f"Downloading {hub.repository} to {target}.", file=sys.stderr)
         target.mkdir(parents=True, exist_ok=True)
         if hub.files:
-            client.snapshot_download(hub.repository, repo_type="dataset", allow_patterns=hub.files, local_dir=target)
+            client.snapshot_download(hub.repository, repo_type="dataset", allow_patterns=[*hub.files], local_dir=target)
         else:
             require("datasets", _PURPOSE).load_dataset(hub.repository, split="test").to_parquet(target / "test.parquet")
         for path in sorted(target.rglob("*.zip")):
@@ -78,7 +78,7 @@ def _explained(hub: Hub, remedy: str) -> Iterator[None]:
         raise
     except Exception as error:  # the clients raise HTTP, zip, Arrow and OS errors, and many of their own
         status = getattr(getattr(error, "response", None), "status_code", None)
-        if status in (401, 403) or "gated" in str(error).lower():
+        if status in (401, 403) or " gated " in str(error):
             raise InputError(
                 f"The hub refused access to {hub.repository}. If it is gated, accept its terms at "
                 f"https://huggingface.co/datasets/{hub.repository} and run `hf auth login`; or {remedy}."

@@ -13,12 +13,13 @@ from medeval_lib.errors import InputError, some
 from medeval_lib.models.benchmarks import values
 from medeval_lib.models.benchmarks.entries import Absent, Entry, kind_of, medium_of
 from medeval_lib.models.benchmarks.sources import Row, Source, is_file, rows_of
-from medeval_lib.models.media import Medium, PetCt, Video, Volume
+from medeval_lib.models.media import Medium, PetCt, Video, Volume, video, volumes
 from medeval_lib.runs import fields, names
 from medeval_lib.runs.table import UNNAMED, Table
 
 _FILE = re.compile(r"(image|img|figure|volume|pet|ct|video)s?(?:path|file|name|filename)?s?\d*|(file)(?:name|path)?")
 _SUFFIX = re.compile(r"\.[A-Za-z]\w{1,4}$")
+_MEDIA = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".dcm", *volumes.SUFFIXES, *video.SUFFIXES)
 _SHORT_WORDS = 5
 _SECTIONS = ("findings", "impression")
 _CAPTIONS = ("caption", "report", "summary", "description")
@@ -37,9 +38,15 @@ class _Columns:
     kept: dict[str, str]  # column: its name in the record
 
 
-def entries(source: Source, report: str = "report") -> Iterator[Entry]:
+def entries(source: Source, report: str = "") -> Iterator[Entry]:
+    """`report` names the template for items with no question; by default it suits their reference."""
     table = source.table(source.lists("manifest.jsonl", "manifest.json", "manifest.csv")[0])
     columns = _columns(table)
+    if unshown := [column for column in columns.kept if _looks_like_input(table, column)]:
+        source.warn(
+            f"{table.path}: the model is not shown {some(unshown)}. "
+            "Text for it goes in the question, and files under image, volume, pet, ct or video."
+        )
     # A manifest elsewhere than the source names its files relative to the source.
     folder = source.root if source.chosen else table.path.parent
     seen: dict[str, str] = {}
@@ -55,6 +62,8 @@ def _columns(table: Table) -> _Columns:
     def first(wanted: Collection[str]) -> str:
         return next((column for column in fields.find(table, wanted) if "." not in column), "")
 
+    if embedded := [column for column, cells in table.columns.items() if bytes in map(type, cells)]:
+        raise InputError(f"{table.path}: {embedded[0]!r} holds bytes. Save each as a file, and give its name there.")
     name, question = first(names.ITEM_IDS), first((*names.QUESTION, "text"))
     lettered = {letter: column for column in table.columns if (letter := names.option_letter(column))}
     options = [column for column in table.columns if names.plain(column.partition(".")[0]) in names.OPTIONS]
@@ -75,6 +84,11 @@ def _file_kind(table: Table, column: str) -> str:
     return kind or ""
 
 
+def _looks_like_input(table: Table, column: str) -> bool:
+    texts = (part for cell in table.columns[column] for part in (cell if isinstance(cell, list) else [cell]))
+    return names.plain(column) in ("context", "contexts") or any(str(text).lower().endswith(_MEDIA) for text in texts)
+
+
 def _golds(table: Table) -> list[list[str]]:
     """Where references stand. A column that is filled beside an earlier one, as a caption may be, is context."""
     stated = [column for column in table.columns if names.is_reference(column) and not names.is_vague(column)]
@@ -84,7 +98,7 @@ def _golds(table: Table) -> list[list[str]]:
     golds: list[list[str]] = []
     taken: set[int] = set()
     for index, gold in enumerate(candidates):
-        filled = {row for column in gold for row, cell in enumerate(table.columns[column]) if cell not in (None, "")}
+        filled = {row for column in gold for row, cell in enumerate(table.columns[column]) if _is_filled(cell)}
         if filled and filled.isdisjoint(taken):
             golds.append(gold)
             taken |= filled
@@ -123,12 +137,16 @@ def _entry(row: Row, columns: _Columns, folder: Path, report: str) -> Entry:
     if question:
         template = "choice" if options else _question_template(gold)
     else:
-        sections = [section for section in _SECTIONS if section in gold]
-        described = "describe_video" if videos else "describe_image"
-        template = report if len(sections) == 2 or (report != "report") else sections[0] if sections else described
+        template = report or _report_template(gold, of_video=bool(videos))
     name = row.filled(columns.id) if columns.id else str(row.number)
     media = partial(_media, folder, files, _clip(row, columns.times) if videos else (0.0, None))
     return Entry(name, template, record, media, options, any(gold.values()) or bool(record.get("fig_caption")))
+
+
+def _report_template(gold: dict[str, Any], *, of_video: bool) -> str:
+    if sections := [section for section in _SECTIONS if section in gold]:
+        return "report" if len(sections) == 2 else sections[0]
+    return "describe_video" if of_video else "describe_image"
 
 
 def _question_template(gold: dict[str, Any]) -> str:
@@ -152,7 +170,7 @@ def _gold(row: Row, golds: list[list[str]]) -> dict[str, Any]:
 
 
 def _options(row: Row, columns: list[str]) -> dict[str, str]:
-    filled = [column for column in columns if row[column] not in (None, "", [])]
+    filled = [column for column in columns if _is_filled(row[column])]
     if not filled:
         return {}
     by_letter = {names.option_letter(column): column for column in filled}
@@ -191,7 +209,7 @@ def _file_names(row: Row, column: str, folder: Path) -> list[str]:
     """A cell may hold several names, parted by | or a semicolon."""
     cells = [name.replace("\\", "/") for name in row.names(column)]
     pieces = ([name] if is_file(folder / name) else re.split("[|;]", name) for name in cells)
-    return [name.strip() for names_ in pieces for name in names_ if name.strip()]
+    return [name.strip() for piece in pieces for name in piece if name.strip()]
 
 
 def _clip(row: Row, columns: tuple[str, str]) -> tuple[float, float | None]:
@@ -216,6 +234,10 @@ def _media(folder: Path, files: list[tuple[str, str]], clip: tuple[float, float 
     scans = {medium.modality: medium.path for medium in media if isinstance(medium, Volume) and medium.modality}
     others = [medium for medium in media if not isinstance(medium, Volume) or not medium.modality]
     return [PetCt(scans["PET"], scans["CT"]), *others] if len(scans) == len(media) - len(others) == 2 else media
+
+
+def _is_filled(cell: Any) -> bool:
+    return (cell.strip() if isinstance(cell, str) else _plain(cell)) not in (None, "", [])
 
 
 def _plain(value: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 from typing import Any
 
-_CLOCK = re.compile(r"(-?)((?:\d{1,4}:){0,2}\d{1,9}(?:\.\d*)?)\s*s?")
+_CLOCK = re.compile(r"(-?)((?:\d{1,4}:){0,2}\d{1,9}(?:\.\d*)?(?:[eE][+-]?0?\d)?)\s*s?")
 _LABELLED = re.compile(r"\s*\(?([A-Z])\s*[.):]\s*(.*)", re.DOTALL)
 
 

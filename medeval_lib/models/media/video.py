@@ -66,18 +66,25 @@ def _unreadable(video: Video, cause: str | None) -> InputError:
 
 
 def _span(video: Video, stream: Any) -> tuple[float, float]:
-    if stream.duration:
-        length = float(stream.duration * stream.time_base)
-    elif stream.container.duration:
-        length = stream.container.duration / 1e6
-    else:
-        raise _unreadable(video, "it does not state its length")
+    if not (length := _length(stream)):
+        raise _unreadable(video, "its frames have no times")
     end = length if video.end is None else min(video.end, length)
     if not 0 <= video.start < end:
         raise InputError(
             f"{video.path}: the clip from {video.start:g} s is empty; the video lasts {length:g} s. Check its times."
         )
     return video.start, end
+
+
+def _length(stream: Any) -> float:
+    """Matroska and WebM state no length for a stream, and MPEG-PS only a guess, so there the last packets tell."""
+    if stream.duration and stream.container.format.name != "mpeg":
+        return float(stream.duration * stream.time_base)
+    if stream.container.duration:
+        stream.container.seek(stream.container.duration)
+    ends = [packet.pts + (packet.duration or 1) for packet in stream.container.demux(stream) if packet.pts is not None]
+    origin = stream.start_time or 0
+    return float((max(ends, default=origin) - origin) * stream.time_base)
 
 
 def _nearest(video: Video, stream: Any, times: Sequence[float], number: int, sampling: Sampling) -> list[Frame]:
