@@ -21,14 +21,14 @@ endif
 
 # Any other NAME=VALUE on the command line is a notebook parameter, so a misspelt one is caught.
 # Values are passed unexpanded and quoted: a path may hold spaces, quotes or a dollar sign.
-SETTINGS := PYTHON VENV OUT MEDEVAL_DATA MEDEVAL_CACHE NLTK_DATA JAVA_HOME PATH CI HF_HOME HF_HUB_OFFLINE HF_TOKEN CUDA_VISIBLE_DEVICES
+SETTINGS := PYTHON VENV OUT MEDEVAL_DATA MEDEVAL_CACHE NLTK_DATA JAVA_HOME PATH CI HF_HOME HF_HUB_OFFLINE HF_TOKEN OPENAI_API_KEY CUDA_VISIBLE_DEVICES
 GIVEN := $(foreach name,$(.VARIABLES),$(if $(findstring command line,$(origin $(name))),$(name)))
 NAMES := $(sort $(filter-out $(SETTINGS),$(GIVEN)))
 quote = '$(subst ','\'',$(value $(1)))'
 PARAMETERS = $(foreach name,$(NAMES),-p $(name) $(call quote,$(name)))
 unexport OUT PARAMETERS $(NAMES)
 
-.PHONY: help reproduce-fleming review lab bertscore clinical test test-full lint bench lock
+.PHONY: help reproduce-fleming review lab predict-tools hf cluster bertscore clinical test test-full lint bench lock
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-19s %s\n", $$1, $$2}' Makefile
@@ -44,15 +44,21 @@ review: $(READY) ## Review any paper: PREDICTIONS=FILE REFERENCES=FILE TABLE=FIL
 lab: $(dir $(READY)).lab ## Open the notebooks in JupyterLab
 	"$(dir $(READY))bin/jupyter" lab notebooks
 
+predict-tools: $(VENV)/.predict ## Add hub datasets, NIfTI volumes and video to .venv
+
+hf: $(VENV)/.hf $(VENV)/.predict ## Add those, and torch and transformers for hf: models
+
+cluster: $(VENV)/.cluster ## Add Dask, for --scheduler
+
 bertscore: $(VENV)/.bertscore ## Add BERTScore, with torch, to .venv
 
 clinical: $(HEAVY)/.clinical ## Install RadGraph, CheXbert, RaTEScore and BERTScore into .venv-clinical
 	@echo "The clinical metrics run with $(HEAVY)/bin/medeval"
 
-test: $(VENV)/.dev ## Run the tests of the light install
+test: $(VENV)/.dev $(VENV)/.predict $(VENV)/.cluster ## Run the tests of the light install
 	"$(BIN)/python" -m pytest
 
-test-full: test $(HEAVY)/.dev ## Run those, then the tests of the learned metrics
+test-full: $(addprefix $(HEAVY)/.,dev predict hf cluster serve) ## Run the tests that need torch
 	"$(HEAVY)/bin/python" -m pytest tests/learned
 
 lint: $(VENV)/.dev ## Run ruff and mypy
@@ -63,11 +69,12 @@ lint: $(VENV)/.dev ## Run ruff and mypy
 bench: $(VENV)/.light $(HEAVY)/.clinical ## Time the metrics beside the original tools
 	@"$(BIN)/python" benchmarks/overlap.py
 	@"$(BIN)/python" benchmarks/labeler.py
+	@PYTHONPATH=tests "$(BIN)/python" benchmarks/calls.py
 	@PYTHONPATH=tests/learned "$(HEAVY)/bin/python" benchmarks/learned.py
 
 lock: ## Pin the versions again (needs uv)
-	$(PIN) --extra dev --extra lab --extra bertscore --output-file requirements/light.txt
-	$(PIN) --extra dev --extra lab --extra clinical --output-file requirements/clinical.txt
+	$(PIN) $(addprefix --extra ,dev lab bertscore predict hf cluster) --output-file requirements/light.txt
+	$(PIN) --all-extras --output-file requirements/clinical.txt
 
 $(VENV)/.light: pyproject.toml requirements/light.txt
 	@echo "Installing into $(VENV) (the first time takes a minute or two)" >&2
@@ -76,7 +83,7 @@ $(VENV)/.light: pyproject.toml requirements/light.txt
 	@"$(BIN)/python" -m compileall -q medeval_lib
 	@touch "$@"
 
-$(VENV)/.dev $(VENV)/.lab $(VENV)/.bertscore: $(VENV)/.%: $(VENV)/.light
+$(addprefix $(VENV)/.,dev lab predict hf cluster bertscore): $(VENV)/.%: $(VENV)/.light
 	@echo "Adding the $* extra to $(VENV)" >&2
 	@$(call install,$(VENV),light) ".[$*]"
 	@touch "$@"
@@ -87,7 +94,7 @@ $(HEAVY)/.clinical: pyproject.toml requirements/clinical.txt
 	@$(call install,$(HEAVY),clinical) ".[clinical]"
 	@touch "$@"
 
-$(HEAVY)/.dev $(HEAVY)/.lab: $(HEAVY)/.%: $(HEAVY)/.clinical
+$(addprefix $(HEAVY)/.,dev lab predict hf cluster serve): $(HEAVY)/.%: $(HEAVY)/.clinical
 	@echo "Adding the $* extra to $(HEAVY)" >&2
 	@$(call install,$(HEAVY),clinical) ".[$*]"
 	@touch "$@"

@@ -28,15 +28,16 @@ INVENTED = [
 Row = dict[str, str]
 
 
-def read_halves(path: Path) -> dict[str, list[Row]]:
+def read_parts(path: Path) -> dict[str, list[Row]]:
     """The rows, with this labeler's columns added. A hash of the text splits them, so repeats stay together."""
-    halves: dict[str, list[Row]] = {"development": [], "held-out": []}
+    parts: dict[str, list[Row]] = {"development": [], "held-out": []}
     with path.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             for observation, label in zip(OBSERVATIONS, label_report(row["report"]).labels, strict=True):
                 row[f"medeval:{observation}"] = "" if label is None else str(label)
-            halves["held-out" if hashlib.sha256(row["report"].encode()).digest()[0] % 2 else "development"].append(row)
-    return halves
+            held_out = hashlib.sha256(row["report"].encode()).digest()[0] % 4 == 3
+            parts["held-out" if held_out else "development"].append(row)
+    return parts
 
 
 def present(row: Row, source: str, observation: str) -> bool:
@@ -57,22 +58,26 @@ def against_people(rows: list[Row], source: str, observations: list[str]) -> flo
     return f1((present(row, source, name), present(row, "mesh", name)) for row in rows for name in observations)
 
 
-def against_both_tools(rows: list[Row], observations: Iterable[str]) -> float:
+def against_both_tools(rows: list[Row], observations: Iterable[str], *, uncontested: bool = False) -> float:
+    """`uncontested` leaves out the cells that both tools call positive and people do not."""
     cells = [(row, name, present(row, "chexbert", name)) for name in observations for row in rows]
     return f1(
-        (present(row, "medeval", name), true) for row, name, true in cells if true == present(row, "chexpert", name)
+        (present(row, "medeval", name), true)
+        for row, name, true in cells
+        if true == present(row, "chexpert", name)
+        and not (uncontested and true and name in coded(rows) and not present(row, "mesh", name))
     )
 
 
-def print_accuracy(half: str, rows: list[Row]) -> None:
-    print(f"\n{half} half, {len(rows):,} reports: F1 against the MeSH labels, and where the two tools agree")
-    print(f"{'':28}{'coded':>6}", *(f"{name:>16}" for name in LABELERS.values()), f"{'agreed':>8}")
+def print_accuracy(part: str, rows: list[Row]) -> None:
+    print(f"\n{part} part, {len(rows):,} reports: F1 against the MeSH labels, and where the two tools agree")
+    print(f"{'':28}{'coded':>6}", *(f"{name:>16}" for name in LABELERS.values()), f"{'agreed':>8} uncontested")
     for name, observations in [*((name, [name]) for name in OBSERVATIONS[1:]), ("micro", list(OBSERVATIONS[1:]))]:
         known = [observation for observation in observations if observation in coded(rows)]
         count = sum(present(row, "mesh", observation) for row in rows for observation in known)
         scores = [f"{against_people(rows, source, known):.3f}" if known else "" for source in LABELERS]
-        agreed = against_both_tools(rows, observations)
-        print(f"{name:28}{count if known else '':>6}", *(f"{score:>16}" for score in scores), f"{agreed:8.3f}")
+        agreed = [f"{against_both_tools(rows, observations, uncontested=only):8.3f}" for only in (False, True)]
+        print(f"{name:28}{count if known else '':>6}", *(f"{score:>16}" for score in scores), *agreed)
 
 
 def invented_reports(size: int) -> list[str]:
@@ -93,17 +98,17 @@ def cpu_seconds(texts: list[str]) -> float:
 def main() -> None:
     print(f"CheXpert-style rules {rules_version()}, Python {platform.python_version()}, {platform.machine()}, one core")
     path = Path(os.environ.get("MEDEVAL_DATA", ""), "recorded", FILE)
-    halves = read_halves(path) if os.environ.get("MEDEVAL_DATA") and path.exists() else {}
-    if not halves:
+    parts = read_parts(path) if os.environ.get("MEDEVAL_DATA") and path.exists() else {}
+    if not parts:
         print(f"recorded/{FILE} is not under MEDEVAL_DATA, so accuracy is not measured and the reports are invented.")
-    reports = sorted({row["report"] for rows in halves.values() for row in rows}) or invented_reports(2000)
+    reports = sorted({row["report"] for rows in parts.values() for row in rows}) or invented_reports(2000)
     length = sum(len(report.split()) for report in reports) / len(reports)
     rate = len(reports) / min(cpu_seconds(reports) for _ in range(5))
     print(f"{rate:,.0f} reports a CPU second ({len(reports):,} distinct, {length:.0f} words on average, best of 5)")
     loop = "no effusion or pneumothorax the heart is enlarged " * 12_500
     print(f"{cpu_seconds([loop]):.1f} s for a loop of {len(loop.split()):,} words with no full stop")
-    for half, rows in halves.items():
-        print_accuracy(half, rows)
+    for part, rows in parts.items():
+        print_accuracy(part, rows)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,11 @@ from medeval_lib.errors import InputError
 from medeval_lib.version import __version__
 
 if TYPE_CHECKING:
+    from medeval_lib.metrics.judged.judge import Judge
     from medeval_lib.metrics.registry import list_metrics
+    from medeval_lib.models.batch_map import cluster
+    from medeval_lib.models.model import Model
+    from medeval_lib.models.predicting import predict
     from medeval_lib.papers.loading import paper
     from medeval_lib.review.attaching import attach
     from medeval_lib.review.auditing.audit import audit
@@ -22,33 +26,41 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "Judge",
+    "Model",
     "Run",
     "__version__",
     "attach",
     "audit",
     "baselines",
     "check",
+    "cluster",
     "compare",
     "fetch",
     "label",
     "list_metrics",
     "paper",
+    "predict",
     "read",
     "score",
 ]
 
 # Loaded on first use, so that `medeval --help` does not wait for numpy.
 _HOMES = {
+    "Judge": "metrics.judged.judge",
+    "Model": "models.model",
     "Run": "runs.run",
     "attach": "review.attaching",
     "audit": "review.auditing.audit",
     "baselines": "review.blind",
     "check": "review.checking",
+    "cluster": "models.batch_map",
     "compare": "review.comparing",
     "fetch": "runs.catalogue",
     "label": "review.labelled",
     "list_metrics": "metrics.registry",
     "paper": "papers.loading",
+    "predict": "models.predicting",
     "read": "runs.reading",
     "score": "review.scoring",
 }

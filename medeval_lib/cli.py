@@ -2,65 +2,17 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from medeval_lib import options as shared
 from medeval_lib.errors import InputError, count, name_values, unknown
+from medeval_lib.options import PATH, Pairs
 from medeval_lib.review.plain import aligned, printable
 from medeval_lib.version import __version__
-
-Pairs = list[tuple[str, str]]
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
-
-
-def _together(*decorators: Decorator) -> Decorator:
-    def apply(command: Callable[..., None]) -> Callable[..., None]:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return apply
-
-
-def _pairs(_: click.Context, option: click.Parameter, given: Sequence[str]) -> Pairs:
-    return name_values(given, f"{option.opts[0]} takes {option.metavar}")
-
-
-_PATH = click.Path(path_type=Path, readable=False)
-_reading = _together(
-    click.option("--references", type=_PATH, metavar="FILE", help="The references, if in a file of their own."),
-    click.option("--prediction-field", metavar="PATH", help="The predictions' column or dotted path."),
-    click.option("--reference-field", metavar="PATH", help="The references' column or dotted path."),
-    click.option("--id-field", metavar="PATH", help="The ids' column; `none` pairs rows by position."),
-    click.option(
-        "--attach", multiple=True, type=_PATH, metavar="FILE", help="Per-item scores or labels made elsewhere."
-    ),
-)
-_measuring = _together(
-    click.option("--protocol", default="default", metavar="NAME", help="The convention; see `medeval metrics`."),
-    click.option(
-        "--metric", "metrics", multiple=True, metavar="NAME[:VARIANT]", help="Repeatable. Default: those that suit."
-    ),
-    click.option("--resamples", default=1000, show_default=True, help="Bootstrap resamples."),
-    click.option("--seed", default=0, show_default=True, help="Seed for resampling."),
-)
-_weights = click.option(
-    "--weights",
-    multiple=True,
-    callback=_pairs,
-    metavar="METRIC=PATH",
-    help="Your copy of a model, or CIDEr's frequencies.",
-)
-_notebook = _together(
-    click.option("-p", "--parameter", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a notebook parameter."),
-    click.option(
-        "--out", type=_PATH, default="results", show_default=True, metavar="DIR", help="Write DIR/<notebook>/."
-    ),
-)
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, with unrounded values.")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -74,7 +26,7 @@ def app() -> None:
 
 @app.command()
 @click.argument("paper")
-@_notebook
+@shared.notebook
 def reproduce(paper: str, parameter: Sequence[tuple[str, str]], out: Path) -> None:
     """Run a paper's notebook and write its report.
 
@@ -89,7 +41,7 @@ def reproduce(paper: str, parameter: Sequence[tuple[str, str]], out: Path) -> No
 
 
 @app.command()
-@_notebook
+@shared.notebook
 def review(parameter: Sequence[tuple[str, str]], out: Path) -> None:
     """Write a reviewer's report on any paper's outputs or table.
 
@@ -118,14 +70,15 @@ def _run_notebook(name: str, parameters: dict[str, str], out: Path) -> None:
 
 
 @app.command()
-@click.argument("file", type=_PATH)
-@_reading
-@_measuring
-@_weights
-@click.option("--by", metavar="FIELD", help="Also score each value of this column.")
-@click.option("--items", type=_PATH, metavar="OUT.csv", help="Write each item's extracted answer and scores.")
+@click.argument("file", type=PATH)
+@shared.reading
+@shared.measuring
+@shared.weights
+@shared.judging
+@click.option("--by", multiple=True, metavar="FIELD", help="Also score each value of this column. Repeatable.")
+@click.option("--items", type=PATH, metavar="OUT.csv", help="Write each item's extracted answer and scores.")
 @click.option("--verify", is_flag=True, help="Run the original tools too, and compare.")
-@_json
+@shared.as_json
 def score(file: Path, items: Path | None, weights: Pairs, as_json: bool, **options: Any) -> None:
     """Score a file of predictions, with 95% intervals.
 
@@ -143,13 +96,14 @@ def score(file: Path, items: Path | None, weights: Pairs, as_json: bool, **optio
 
 
 @app.command()
-@click.argument("file", type=_PATH)
-@_reading
+@click.argument("file", type=PATH)
+@shared.reading
 @click.option("--protocol", default="default", metavar="NAME", help="The convention that the paper states.")
-@click.option("--claim", multiple=True, callback=_pairs, metavar="METRIC=VALUE", help="As printed. Repeatable.")
+@click.option("--claim", multiple=True, callback=shared.pairs, metavar="METRIC=VALUE", help="As printed. Repeatable.")
 @click.argument("more", nargs=-1, metavar="")
-@_weights
-@_json
+@shared.weights
+@shared.judging
+@shared.as_json
 def check(file: Path, claim: Pairs, more: Sequence[str], weights: Pairs, as_json: bool, **options: Any) -> None:
     """Check claimed numbers against outputs, and find their convention.
 
@@ -164,12 +118,13 @@ def check(file: Path, claim: Pairs, more: Sequence[str], weights: Pairs, as_json
 
 
 @app.command()
-@click.argument("files", type=_PATH, nargs=-1, required=True, metavar="FILE FILE...")
-@_reading
-@_measuring
+@click.argument("files", type=PATH, nargs=-1, required=True, metavar="FILE FILE...")
+@shared.reading
+@shared.measuring
 @click.option("--trials", default=10_000, show_default=True, help="Trials of the randomisation test.")
-@_weights
-@_json
+@shared.weights
+@shared.judging
+@shared.as_json
 def compare(files: Sequence[Path], weights: Pairs, as_json: bool, **options: Any) -> None:
     """Test whether systems differ on the same items."""
     from medeval_lib.review import comparing
@@ -179,12 +134,13 @@ def compare(files: Sequence[Path], weights: Pairs, as_json: bool, **options: Any
 
 
 @app.command()
-@click.argument("file", type=_PATH)
-@_reading
+@click.argument("file", type=PATH)
+@shared.reading
 @click.option("--train", metavar="FILE|iu-xray|vqa-rad", help="The training split. Default: detected, if possible.")
-@_measuring
-@_weights
-@_json
+@shared.measuring
+@shared.weights
+@shared.judging
+@shared.as_json
 def baselines(file: Path, weights: Pairs, as_json: bool, **options: Any) -> None:
     """Score outputs beside baselines that see no image."""
     from medeval_lib.review import blind
@@ -195,8 +151,10 @@ def baselines(file: Path, weights: Pairs, as_json: bool, **options: Any) -> None
 
 @app.command()
 @click.argument("table", metavar="PAPER|TABLE")
-@click.option("--n", "sizes", multiple=True, callback=_pairs, metavar="COLUMN=SIZE", help="Test items. Repeatable.")
-@_json
+@click.option(
+    "--n", "sizes", multiple=True, callback=shared.pairs, metavar="COLUMN=SIZE", help="Test items. Repeatable."
+)
+@shared.as_json
 def audit(table: str, sizes: Pairs, as_json: bool) -> None:
     """Look for inconsistencies in printed numbers.
 
@@ -209,11 +167,11 @@ def audit(table: str, sizes: Pairs, as_json: bool) -> None:
 
 
 @app.command()
-@click.argument("file", type=_PATH)
-@click.option("--out", type=_PATH, metavar="FILE", help="Write the CSV here, and not to standard output.")
+@click.argument("file", type=PATH)
+@click.option("--out", type=PATH, metavar="FILE", help="Write the CSV here, and not to standard output.")
 @click.option("--field", metavar="PATH", help="The reports' column. Default: detected, predictions first.")
 @click.option("--explain", is_flag=True, help="Print the sentence and rule behind each label.")
-@_json
+@shared.as_json
 def label(file: Path, out: Path | None, field: str | None, explain: bool, as_json: bool) -> None:
     """Give chest X-ray reports 14 CheXpert-style labels.
 
@@ -232,10 +190,49 @@ def label(file: Path, out: Path | None, field: str | None, explain: bool, as_jso
         _show(result.to_dict() if as_json else result.lines())
 
 
+def _list_benchmarks(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from medeval_lib.models.benchmarks.loading import describe
+
+        rows = [
+            [b["name"], f"{b['paper_size'] or ''}", "confirmed" if b["confirmed"] else "", b["where"], b["access"]]
+            for b in describe()
+        ]
+        _show(aligned([["benchmark", "items", "layout", "from", "access"], *rows]))
+        context.exit()
+
+
+@app.command()
+@click.argument("benchmark")
+@click.option("--list", is_flag=True, is_eager=True, expose_value=False, callback=_list_benchmarks, help="List them.")
+@click.option("--model", required=True, metavar="NAME", help="A model at the server, or hf:NAME in this process.")
+@click.option("--out", required=True, type=PATH, metavar="DIR", help="Write DIR/<model>/<DATASET>/results.json.")
+@click.option("--source", type=PATH, metavar="PATH", help="The dataset's folder or manifest. Default: the hub.")
+@click.option("--limit", type=int, metavar="N", help="Answer only the first N items.")
+@click.option("--name", metavar="NAME", help="The model's folder. Default: the end of its name.")
+@click.option("--prompt", type=PATH, metavar="FILE", help="Your own template, with {question} and {options}.")
+@click.option("--max-tokens", type=int, metavar="N", help="The longest reply. Default: what suits the benchmark.")
+@click.option("--max-images", default=6, show_default=True, help="2D images of an item to show.")
+@click.option("--slices", default=11, show_default=True, help="Slices of a volume to show.")
+@click.option("--frames", default=16, show_default=True, help="Frames of a video to show.")
+@click.option("--tool-turns", default=0, metavar="N", help="Let the model call crop_video and get_frame, in N turns.")
+@shared.calling
+@shared.as_json
+def predict(benchmark: str, model: str, out: Path, as_json: bool, **options: Any) -> None:
+    """Run a model over a benchmark. Run it again to resume.
+
+    BENCHMARK is a name such as vqa-rad, or the path of a manifest of your own items.
+    """
+    from medeval_lib.models import predicting
+
+    chosen = shared.model_from(model, options)
+    _report(predicting.predict(benchmark, chosen, out, **options), as_json)
+
+
 @app.command("verify-weights")
-@_weights
+@shared.weights
 @click.option("--limit", default=100, show_default=True, type=click.IntRange(20), help="Reports to score, up to 590.")
-@_json
+@shared.as_json
 def verify_weights(weights: Pairs, limit: int, as_json: bool) -> None:
     """Compare the learned metrics with outputs recorded from the real weights.
 
@@ -274,6 +271,7 @@ def _read(files: Sequence[Path], options: dict[str, Any]) -> list[Any]:
     """Read each file, taking the reading options out of `options`, and say what was chosen."""
     from medeval_lib.runs.reading import read
 
+    shared.take_judge(options)
     reading = {name: options.pop(name) for name in ("references", "prediction_field", "reference_field", "id_field")}
     runs = [read(file, **reading) for file in files]
     if attached := options.pop("attach"):
@@ -288,7 +286,7 @@ def _read(files: Sequence[Path], options: dict[str, Any]) -> list[Any]:
 
 
 @app.command()
-@_json
+@shared.as_json
 def metrics(as_json: bool) -> None:
     """List the metrics, their variants and the protocols."""
     from medeval_lib.metrics.protocols import PROTOCOLS
@@ -321,7 +319,7 @@ def data(context: click.Context) -> None:
 
 @data.command("list")
 @click.argument("names", nargs=-1)
-@_json
+@shared.as_json
 def list_data(names: Sequence[str], as_json: bool) -> None:
     """Show the catalogue, or the named files and folders, with credit and licence."""
     from medeval_lib.runs import catalogue

@@ -11,7 +11,7 @@ from medeval_lib.display.reviewed import as_read, beside_baselines, claims, comp
 from medeval_lib.display.statements import audit_statement
 from medeval_lib.display.worked import worked_answers, worked_score
 from medeval_lib.review.beside import with_baselines
-from medeval_lib.review.dossier import claims_in, metrics_for, pairs, paths
+from medeval_lib.review.dossier import claims_in, judge_named, metrics_for, pairs, paths
 from medeval_lib.review.outputs import own_outputs, public_outputs
 from medeval_lib.review.rescoring import rescore
 from medeval_lib.review.verdicts import verdicts
@@ -32,6 +32,7 @@ __all__ = [
     "disagreements",
     "findings",
     "intervals",
+    "judge_named",
     "lead_statement",
     "leaders",
     "leads",

@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import platform
+import sys
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 
 from medeval_lib.display import results
 from medeval_lib.errors import InputError, unknown
+from medeval_lib.models.endpoint import checked_url
 from medeval_lib.version import __version__
 
 _PACKAGES = ("numpy", "rapidfuzz", "regex", "pandas", "matplotlib", "papermill", "pycocoevalcap", "nltk")
@@ -42,6 +44,8 @@ def typed(given: Mapping[str, str], known: Mapping[str, Any]) -> dict[str, Any]:
         name = spelt.lower().replace("-", "_")
         if name not in known:
             raise unknown("parameter", spelt, [key.upper() if spelt.isupper() else key for key in known])
+        if name == "base_url" and text:
+            checked_url(text)  # before a password in it could reach the notebook
         kind = type(known[name])
         try:
             values[name] = _BOOLEANS[text.lower()] if kind is bool else kind(text)
@@ -83,13 +87,14 @@ def _execute(notebook: Path, executed: Path, parameters: dict[str, Any], failed:
             parameters,
             kernel_name="python3",
             progress_bar={"disable": None, "leave": False, "desc": notebook.stem},
+            stderr_file=sys.stderr,  # progress, and what a judge will cost
             request_save_on_cell_execute=False,
             kernel_manager_class=_own_kernel(),
         )
     except (papermill.PapermillExecutionError, DeadKernelError) as error:
         executed.replace(failed)
         name, message = getattr(error, "ename", "The kernel died"), getattr(error, "evalue", "out of memory?")
-        cause = message if name in ("InputError", "Unavailable", "Offline") else f"{name}: {message}"
+        cause = message if name in ("InputError", "Unavailable", "Offline", "Stopped") else f"{name}: {message}"
         raise InputError(f"{cause}\nAny earlier results are untouched. The failed notebook is {failed}") from None
     finally:
         del os.environ[results.FOLDER_VARIABLE]

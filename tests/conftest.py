@@ -5,6 +5,7 @@ import socket
 from pathlib import Path
 from types import SimpleNamespace
 
+import fake_endpoint
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -129,3 +130,13 @@ def medeval(capsys):
         return SimpleNamespace(status=stopped.value.code, out=out, err=err, json=parsed)
 
     return run
+
+
+@pytest.fixture
+def endpoint(monkeypatch, tmp_path):
+    """A fake server that answers yes, with no key set and an empty cache."""
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("MEDEVAL_CACHE", str(tmp_path / "cache"))
+    with fake_endpoint.serving(lambda _: "yes") as server:
+        yield server

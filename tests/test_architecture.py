@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["runs", "metrics", "papers", "review", "display", "notebook", "reproduce", "cli"]
+LAYERS = ["runs", "models", "metrics", "papers", "review", "display", "notebook", "reproduce", "options", "cli"]
 
 
 def test_imports_run_one_way():

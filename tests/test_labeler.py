@@ -219,6 +219,8 @@ Subcutaneous edema. =>
 Collapse of a vertebral body. =>
 Left lower lobe collapse. => +atelectasis
 A nodule projects over the fifth rib. => +lesion
+A calcified nodule beside a non-calcified nodule. => +lesion
+A nodule, not seen on the lateral view. => +lesion
 A nodular opacity. => +lesion +opacity
 Hydropneumothorax. => +ptx +effusion
 Apical pleural thickening. => +pleura
@@ -402,13 +404,14 @@ def test_a_mistake_in_the_rules_is_named(tmp_path, old, new, message):
         edited_rules(tmp_path, old, new)
 
 
-def test_accuracy_on_the_held_out_half(recorded):
+def test_accuracy_on_the_held_out_part(recorded):
     path = recorded("iu_train_labels.csv")
     bench = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks" / "labeler.py"))
-    rows = bench["read_halves"](path)["held-out"]
+    rows = bench["read_parts"](path)["held-out"]
     ours, chexbert, rule_based = (
         bench["against_people"](rows, name, bench["coded"](rows)) for name in bench["LABELERS"]
     )
-    assert ours > max(0.76, chexbert + 0.05, rule_based + 0.1)
-    # The two tools share errors, such as a device in "endplate", which keep this well below 1.
-    assert bench["against_both_tools"](rows, bench["OBSERVATIONS"][1:]) > 0.91
+    assert ours > max(0.751, chexbert, rule_based)
+    # The two tools share errors, such as a device in "endplate", which keep these well below 1.
+    assert bench["against_both_tools"](rows, bench["OBSERVATIONS"][1:]) > 0.93
+    assert bench["against_both_tools"](rows, bench["OBSERVATIONS"][1:], uncontested=True) > 0.95

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from medeval_lib.display.table import Column, Entry, Row, Table, capital, label, scaled, text_table
 from medeval_lib.errors import unknown
 from medeval_lib.papers.model import Cell, Paper, PrintedMetric
 from medeval_lib.review.rescoring import Rescored, Rescoring
+from medeval_lib.review.scores import Score
 from medeval_lib.review.verdicts import NOT_CHECKED, Verdict
 
 
@@ -56,7 +56,10 @@ def printed_table(paper: Paper, name: str, own: Rescoring | None = None) -> Tabl
         paper.tables[name].title,
         [
             Column("Model", numeric=False),
-            *(Column(d) if one_metric else Column(capital(label(m)), d) for d, m in columns),
+            *(
+                Column(d, detail="note") if one_metric else Column(capital(label(m)), d, detail="note")
+                for d, m in columns
+            ),
         ],
         rows + added,
         notes,
@@ -77,32 +80,42 @@ def _own_rows(paper: Paper, table: str, results: Sequence[Rescored]) -> list[Row
     rows = []
     for model in dict.fromkeys(result.output.model for result in results):
         runs = {result.output.dataset.name: result for result in results if result.output.model == model}
-        for stored in (False, True)[: 1 + any(result.stored for result in runs.values())]:
-            cells = {
-                column: _own_entry(paper, runs.get(column[0]), column[1], stored=stored)
-                for column in paper.columns(table)
-            }
+        ways = {"": f"protocol {paper.protocol}"}
+        if any(result.stored for result in runs.values()):
+            ways[":stored"] = "verdicts stored in the file"
+        if live := next((result.live for result in runs.values() if result.live), None):
+            ways["-judged"] = f"judged by {judge_of(live)}"
+        for way, description in ways.items():
+            cells = {column: _own_entry(paper, runs.get(column[0]), column[1], way) for column in paper.columns(table)}
             parts = [cell for (dataset, _), cell in cells.items() if dataset != paper.tables[table].average]
             entries = [entry for entry, _ in cells.values()]
             if len(parts) < len(cells) and all(value is not None for _, value in parts):
                 mean = sum(value or 0 for _, value in parts) / len(parts)
                 at = [dataset for dataset, _ in cells].index(paper.tables[table].average)
                 entries[at] = Entry(f"{mean:.1f}{'†' * any('†' in entry.text for entry, _ in parts)}")
-            name = Entry(model, detail="verdicts stored in the file" if stored else f"protocol {paper.protocol}")
+            name = Entry(model, detail=description)
             rows.append(Row([name, *entries], "Your runs (recomputed)"))
     return rows
 
 
-def _own_entry(paper: Paper, result: Rescored | None, metric: str, *, stored: bool) -> tuple[Entry, float | None]:
-    name = paper.metrics[metric].name + ":stored" * stored
-    if result is None or name not in result.protocol:
+def judge_of(score: Score) -> str:
+    return score.signature.partition("|judge:")[2].partition("|")[0]
+
+
+def _own_entry(paper: Paper, result: Rescored | None, metric: str, way: str) -> tuple[Entry, float | None]:
+    """`way` ends the metric's name. Where the paper used no judge, a judged row repeats the rules' value."""
+    if result is None:
         return Entry(), None
-    score, scale = result.protocol[name], paper.metrics[metric].scale
-    entry = scaled(score, scale, interval=False)
-    unlike = bool(result.output.mismatch) or (result.output.dataset.judged and not (stored and result.judged))
-    return replace(
-        entry, text=entry.text + "†" * unlike, detail="imported" * (score.variant == "imported")
-    ), score.value * scale
+    dataset, n = result.output.dataset, len(result.output.run)
+    score = result.protocol.get(paper.metrics[metric].name + ("" if way == "-judged" and not dataset.judged else way))
+    if score is None:
+        return Entry(), None
+    as_judged = result.judged if way == ":stored" else judge_of(score) == paper.judge
+    unlike = bool(result.output.mismatch) or (dataset.judged and not as_judged)
+    notes = [f"partial: {n:,} of {dataset.n:,}"] if dataset.n and n < dataset.n else []
+    entry = scaled(score, paper.metrics[metric].scale, interval=False)
+    detail = "; ".join(notes + ["imported"] * (score.variant == "imported"))
+    return Entry(entry.text + "†" * unlike, detail=detail), score.value * paper.metrics[metric].scale
 
 
 def _leads(paper: Paper) -> Iterator[tuple[Cell, Cell, float]]:
@@ -150,7 +163,9 @@ def checked(verdicts: Iterable[Verdict]) -> Table:
                 if v.value is None
                 else Entry(
                     f"{'≈' * ('|approximate' in v.signature)}{v.value:.2f}",
-                    detail="stored verdicts" * (":stored" in v.signature) + "imported" * (":imported" in v.signature),
+                    detail="stored verdicts" * (":stored" in v.signature)
+                    + "judged" * ("-judged:" in v.signature)
+                    + "imported" * (":imported" in v.signature),
                 ),
                 Entry(v.verdict, v.verdict),
                 Entry(v.missing),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from medeval_lib.display.printed import scaling_note
+from medeval_lib.display.printed import judge_of, scaling_note
 from medeval_lib.display.table import Column, Entry, Number, Row, Table, computed_number, label, scaled, text_table
 from medeval_lib.errors import count, shorten
 from medeval_lib.papers.model import Cell, Paper
@@ -51,6 +51,7 @@ def name_entry(output: Output) -> Entry:
     run = output.run
     notes = [
         "baseline" if output.baseline else _OWNERS.get(output.owner, ""),
+        "partial" * (output.is_own and len(run) < (output.dataset.n or 0)),
         f"{run.missing:,} missing" * bool(run.missing),
         f"{run.empty:,} empty" * bool(run.empty),
     ]
@@ -68,11 +69,13 @@ def interval_note(results: Sequence[Rescored]) -> str:
 def accuracies(rescoring: Rescoring) -> Table:
     """Accuracy under the paper's rules, under `default` and as stored, beside the printed value."""
     paper, results, name = rescoring.paper, in_groups(rescoring.on("answers")), "rescored_vqa"
+    judges = dict.fromkeys(judge_of(result.live) for result in results if result.live)
     numbers: list[Number] = []
     rows = []
     for result in results:
         careful = result.default["accuracy"]
         sides = {paper.protocol: result.protocol["accuracy"], "default": careful, "stored": result.stored}
+        sides |= {"judged": result.live} if judges else {}
         printed = printed_beside(paper, result.output, "accuracy")
         entries = [
             name_entry(result.output),
@@ -88,6 +91,7 @@ def accuracies(rescoring: Rescoring) -> Table:
         Column("n"),
         *(Column(side, "Accuracy, by our rules") for side in (paper.protocol, "default")),
         Column("Stored verdicts"),
+        *(Column(f"Judged by {judge}") for judge in judges),
         Column("Unparsed"),
         Column("Distinct replies"),
         Column("Printed", detail="row"),

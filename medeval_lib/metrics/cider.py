@@ -51,7 +51,7 @@ def _cider_d(job: Job) -> Statistics:
 
 
 def _plain(job: Job) -> Statistics:
-    corpus, path = job.corpus, job.weights.get("cider")
+    corpus, path = job.corpus, job.tools.weights.get("cider")
     table = job.once(path, lambda: load_frequencies(path)) if path else None
 
     def idf(order: int) -> Floats:

@@ -1,18 +1,19 @@
 """Compute one metric on one run, and say how it was made."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from medeval_lib.errors import NotComputed
 from medeval_lib.metrics import imported
-from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks
+from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks, Tools
 from medeval_lib.metrics.ngrams import Bools, Floats
 from medeval_lib.metrics.protocols import MODELLED
 from medeval_lib.metrics.registry import Request
+from medeval_lib.models import batch_map
+from medeval_lib.runs import mimic
 from medeval_lib.runs.run import Run
 
 
@@ -25,6 +26,8 @@ class Measurement:
     counted: Bools = field(repr=False)
     remarks: Remarks
     answers: tuple[Answer, ...] | None = field(repr=False)
+    unparsed: Bools | None = field(repr=False)
+    details: Mapping[str, Sequence[str]] = field(repr=False)
     job: Job = field(repr=False)
 
     @property
@@ -44,24 +47,27 @@ class Measurement:
         return values
 
     def within(self, items: Bools) -> "Measurement":
-        return replace(self, rows=self.rows * items[:, None], counted=self.counted & items)
+        unparsed = None if self.unparsed is None else self.unparsed & items
+        return replace(self, rows=self.rows * items[:, None], counted=self.counted & items, unparsed=unparsed)
 
 
-def job_for(run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path]) -> Job:
+def job_for(run: Run, request: Request, memo: dict[Hashable, Any], tools: Tools) -> Job:
     metric, recipe = request.metric, request.recipe
     tokeniser = metric.tokeniser and (recipe.tokeniser or metric.tokeniser)
-    return Job(run, recipe.preparation, tokeniser, weights, memo)
+    return Job(run, recipe.preparation, tokeniser, tools, memo)
 
 
-def measure(
-    run: Run, request: Request, memo: dict[Hashable, Any], weights: Mapping[str, Path], *, download: bool = True
-) -> Measurement:
+def measure(run: Run, request: Request, memo: dict[Hashable, Any], tools: Tools) -> Measurement:
     """Calls on the same run should share `memo`."""
-    metric, job = request.metric, replace(job_for(run, request, memo, weights), download=download)
+    metric, job = request.metric, job_for(run, request, memo, tools)
     is_imported = metric.variant == imported.VARIANT
     if not run.has_texts and not is_imported and not metric.name.startswith("chexpert-"):
         raise NotComputed("It needs the reports, and a file holds only their labels. Use the chexpert metrics.")
+    if metric.needs.startswith("`make") and batch_map.barred_hosts() and mimic.in_run(run):
+        raise NotComputed(mimic.refusal(batch_map.barred_hosts()[0]))
     statistics = metric.statistics(job)
+    if statistics.remarks.settings.get("judge") == "stored":
+        metric = replace(metric, variant="stored")
     counted = np.ones(len(run), bool)
     for mask in (statistics.counted, job.texts.counted):
         counted &= True if mask is None else mask
@@ -77,4 +83,8 @@ def measure(
     sizes = job.once("reference counts", lambda: set(map(len, run.references)))
     settings["refs"] = str(min(sizes)) if len(sizes) == 1 else f"{min(sizes)}-{max(sizes)}"
     remarks = Remarks(settings) + job.texts.remarks + statistics.remarks
-    return Measurement(metric, statistics.rows * counted[:, None], counted, remarks, statistics.answers, job)
+    unparsed = statistics.unparsed
+    if statistics.answers:
+        unparsed = np.array([answer.extracted is None for answer in statistics.answers]) & counted
+    rows = statistics.rows * counted[:, None]
+    return Measurement(metric, rows, counted, remarks, statistics.answers, unparsed, statistics.details, job)

@@ -1,6 +1,6 @@
 """What a metric is: a description, per-item statistics, and their reduction to one value."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from medeval_lib.errors import NotComputed
+from medeval_lib.metrics.judged.judge import Judge
 from medeval_lib.metrics.ngrams import Bools, Corpus, Floats
 from medeval_lib.metrics.tokens import WHITESPACE, Tokeniser
 from medeval_lib.runs.run import Run, Texts
@@ -73,21 +74,28 @@ class Statistics:
     remarks: Remarks = Remarks()
     counted: Bools | None = None
     answers: tuple[Answer, ...] | None = None
+    unparsed: Bools | None = None  # the items that a judge gave nothing usable for
+    details: Mapping[str, Sequence[str]] = field(default_factory=dict)  # more columns for the table of items
+
+
+@dataclass(frozen=True)
+class Tools:
+    """What the user named: weights by model, and a judge. Without `download`, a model or a reply must be at hand."""
+
+    weights: Mapping[str, Path] = field(default_factory=dict)
+    judge: Judge | None = None
+    download: bool = True
 
 
 @dataclass(frozen=True)
 class Job:
-    """The input to one metric. Jobs on one run share `memo`, so that no step is done twice.
-
-    `weights` holds the files and folders that the user named. Without `download`, a model must be at hand.
-    """
+    """The input to one metric. Jobs on one run share `memo`, so that no step is done twice."""
 
     run: Run
     preparation: Preparation
     tokeniser: Tokeniser | None
-    weights: Mapping[str, Path]
+    tools: Tools
     memo: dict[Hashable, Any]
-    download: bool = True
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self.memo:

@@ -41,6 +41,13 @@ MODELLED = {
     "ratescore": "long",
     "radcliq": "cxr-report-metric",
 }
+# The families that may ask a judge.
+JUDGED = {
+    "judged-accuracy": "default",
+    "paired-marks": "reference-first",
+    "aspects": "surgvidlm",
+    "lesions": "both-spellings",
+}
 DEFAULT = Protocol(
     "default",
     "Unicode-normalised, case-folded words; answers read as a careful person would, else unparsed",
@@ -52,7 +59,7 @@ DEFAULT = Protocol(
         "meteor": Recipe("java", text.VISIBLE, WORDS),
         "accuracy": Recipe("default"),
         "tokens": Recipe("counts", text.ANSWER, WORDS),
-        **{family: Recipe(variant, text.VISIBLE) for family, variant in MODELLED.items()},
+        **{family: Recipe(variant, text.VISIBLE) for family, variant in (MODELLED | JUDGED).items()},
     },
 )
 _OTHERS = (
@@ -86,12 +93,13 @@ _OTHERS = (
     ),
     Protocol(
         "medevalkit",
-        "MedEvalKit with its judge off; Fleming-VL's toolkit, by inference",
+        "MedEvalKit; Fleming-VL's toolkit, by inference",
         {
             "rouge-n": Recipe("set", text.MEDEVALKIT),
             "rouge-l": Recipe("set", text.MEDEVALKIT),
             "cider": Recipe("plain", text.MEDEVALKIT_PTB),
             "accuracy": Recipe("medevalkit"),
+            "judged-accuracy": Recipe("medevalkit", text.VISIBLE),
             "ratescore": Recipe("long", text.MEDEVALKIT_RATE),
             "semb": Recipe("chexbert", text.HEADINGS),
             "radcliq": Recipe("cxr-report-metric", text.HEADINGS),

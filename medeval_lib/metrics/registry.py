@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from medeval_lib.errors import unknown
 from medeval_lib.metrics import answers, bleu, cider, imported, labels, meteor, rouge
+from medeval_lib.metrics.judged import aspects, lesions, open_answers, paired
 from medeval_lib.metrics.learned import bertscore, chexbert, radcliq, radgraph, ratescore
 from medeval_lib.metrics.metric import Metric
-from medeval_lib.metrics.protocols import DEFAULT, MODELLED, PROTOCOLS, Protocol, Recipe
+from medeval_lib.metrics.protocols import DEFAULT, JUDGED, MODELLED, PROTOCOLS, Protocol, Recipe
 from medeval_lib.metrics.tokens import words
 from medeval_lib.runs.labels import OF_PREDICTIONS, OF_REFERENCES
 from medeval_lib.runs.run import Run
@@ -18,7 +19,10 @@ from medeval_lib.runs.run import Run
 if TYPE_CHECKING:
     import pandas as pd
 
-_FAMILIES = (bleu, rouge, cider, meteor, answers, labels, bertscore, radgraph, chexbert, ratescore, radcliq)
+_FAMILIES = (
+    *(bleu, rouge, cider, meteor, answers, labels, bertscore, radgraph, chexbert, ratescore, radcliq),
+    *(open_answers, paired, aspects, lesions),
+)
 _ALL: list[Metric] = [metric for module in _FAMILIES for metric in module.METRICS]
 METRICS = {m.name: {other.variant: other for other in _ALL if other.name == m.name} for m in _ALL}
 
@@ -58,7 +62,8 @@ def resolve(name: str, protocol: Protocol, attached: Collection[str] = ()) -> Re
     family = family_of(bare)
     owner = protocol if family in protocol.recipes else DEFAULT
     recipe = owner.recipes[family]
-    variant = variant or recipe.variant
+    if not variant or (variant == "stored" and family in JUDGED):  # stored marks are read whenever there is no judge
+        variant = recipe.variant
     metric = variants.get(variant) or variants.get(_VARIANT_ALIASES.get(variant, ""))
     if metric is None:
         raise unknown(f"variant of {bare}", variant, variants)
@@ -70,8 +75,8 @@ def family_of(name: str) -> str:
 
 
 def needs_a_model(name: str) -> bool:
-    """True of a labeler's metrics too, and of those that can only be imported."""
-    return family_of(name) in (*MODELLED, imported.VARIANT)
+    """True of a labeler's and a judge's metrics too, and of those that can only be imported."""
+    return family_of(name) in (*MODELLED, *JUDGED, imported.VARIANT)
 
 
 def attached_scores(attached: Collection[str]) -> list[str]:
@@ -87,14 +92,28 @@ def has_short_answers(run: Run) -> bool:
     return any(run.options) or median(len(words(texts[0])) for texts in golds) <= _SHORT_ANSWER_WORDS
 
 
-def suitable(run: Run, protocol: Protocol) -> list[str]:
-    """The light metrics for this kind of data, and whatever was imported."""
+def suitable(run: Run, protocol: Protocol, *, judged: bool = False) -> list[str]:
+    """The light metrics for this kind of data, whatever was imported or stored, and if `judged` the judge's."""
+    if lesions.holds_lesions(run):
+        return list(lesions.NAMES)
     attached = attached_scores(run.imported)
     given = [f"{name}:{imported.VARIANT}" for name in (*attached, *[radcliq.INVERSE] * ("radcliq-v1" in attached))]
     if len(attached) < len(run.imported):
         five = any(len(row) < 14 for side in run.imported.values() for row in side.values if isinstance(row, dict))
         given += [f"chexpert-{measure}{':micro-5' * five}" for measure in ("precision", "recall", "f1")]
-    return list(dict.fromkeys([*(_light(run, protocol) if run.has_texts else ()), *given]))
+    given += _marked(run, judged)
+    written = run.has_texts and any(texts[0].strip() for texts in run.references)
+    return list(dict.fromkeys([*(_light(run, protocol) if written or not given else ()), *given]))
+
+
+def _marked(run: Run, judged: bool) -> list[str]:
+    if paired.reviews(run) or (judged and paired.is_chat(run)):
+        return ["relative-score", "judge-mark"]
+    if not judged:
+        return aspects.stored_aspects(run)
+    if has_short_answers(run):
+        return ["accuracy-judged"]
+    return list(aspects.NAMES) if {"video", "videos", "tag"} & run.tags.keys() else []
 
 
 def _light(run: Run, protocol: Protocol) -> list[str]:

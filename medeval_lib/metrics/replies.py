@@ -13,7 +13,7 @@ _SPECIAL = re.compile(r"<[|｜][^<>|｜\n]{1,40}[|｜]>|</?s>|<(?:eos|bos|pad|st
 _THINK_OPEN = re.compile(r"<(?:think|thinking|reasoning|thought)>|<unused94>", re.IGNORECASE)
 _THINK_CLOSE = re.compile(r"</(?:think|thinking|reasoning|thought)>|<unused95>", re.IGNORECASE)
 _ANSWER_OPEN = re.compile(r"<answer>|<\|begin_of_box\|>", re.IGNORECASE)
-_ANSWER_CLOSE = re.compile(r"</answer>?|<\|end_of_box\|>", re.IGNORECASE)
+_ANSWER_CLOSE = re.compile(r"</answer\b>?|<\|end_of_box\|>", re.IGNORECASE)
 _LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\s*\{([^{}]*)\}")
 # The asterisks of T2* and 5*4, and the signs of > 5 and - 5, are not Markdown.
 _MARKUP = re.compile(

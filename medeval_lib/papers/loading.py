@@ -32,6 +32,7 @@ def paper(key: str) -> Paper:
         tables={name: PrintedTable(name, **entry) for name, entry in facts["tables"].items()},
         metrics={label: PrintedMetric(label, **entry) for label, entry in facts["metrics"].items()},
         datasets={name: Dataset(name, **entry) for name, entry in facts["datasets"].items()},
+        judge=facts.get("judge", ""),
         groups=facts.get("groups", {}),
         aliases=facts.get("aliases", {}),
         related={name: _cells(FOLDER / "related" / f"{name}.csv") for name in facts.get("related", ())},

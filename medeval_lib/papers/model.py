@@ -120,6 +120,7 @@ class Paper:
     aliases: Mapping[str, str] = field(default_factory=dict)
     related: Mapping[str, tuple[Cell, ...]] = field(default_factory=dict)
     outputs: tuple[PublicOutput, ...] = ()
+    judge: str = ""
     # For tables read from a user's file.
     warnings: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()

@@ -67,7 +67,11 @@ _MEANINGS = (
     ("miou", Meaning("miou")),
     ("au(?:ro)?c", Meaning("auc")),
     ("dice|dsc", Meaning("dice")),
-    ("relativescore", Meaning("relative-score", ceiling=None)),
+    ("(?:pred)?relativescore", Meaning("relative-score", ("relative-score",), ceiling=None)),
+    ("judgemark|predscore", Meaning("judge-mark", ("judge-mark",), ceiling=None)),
+    (f"{_ACCURACY}judged|judged{_ACCURACY}", Meaning("accuracy", ("accuracy-judged",), counted=True)),
+    *((f"judge{name}", Meaning(f"judge-{name}", (f"judge-{name}",), ceiling=5)) for name in ("ci", "do", "cu", "tu")),
+    *((f"f1{name}", Meaning(f"f1-{name}", (f"f1-{name}",))) for name in ("t", "tp", "tf", "tpf")),
     (
         "1radcliq(?:v[01])?|radcliq(?:v[01])?(?:1|inverse)",
         Meaning("radcliq-inverse", ("radcliq-inverse",), ceiling=None, signed=True),

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +11,12 @@ import numpy as np
 
 from medeval_lib.errors import InputError
 from medeval_lib.metrics.answers import options_of
+from medeval_lib.metrics.judged.judge import AnyJudge, as_judge
 from medeval_lib.metrics.protocols import find_protocol
 from medeval_lib.metrics.registry import has_short_answers, suitable
 from medeval_lib.metrics.replies import answer_key
 from medeval_lib.metrics.tokens import words
+from medeval_lib.review.pairing import without_marks
 from medeval_lib.review.plain import Shown
 from medeval_lib.review.scores import Scores
 from medeval_lib.review.scoring import Weights, check_resampling, require_run, score
@@ -99,6 +102,7 @@ def baselines(
     *,
     train: Train = None,
     weights: Weights | None = None,
+    judge: AnyJudge = None,
     resamples: int = 1000,
     seed: int = 0,
 ) -> Baselines:
@@ -115,19 +119,10 @@ def baselines(
     split, source = _training(run, train)
     built = blind_runs(run, split, seed)
     asked = [metrics] if isinstance(metrics, str) else list(metrics or ())
-    system = score(
-        replace(run, stored=None) if not asked else run,
-        asked,
-        protocol,
-        weights=weights,
-        resamples=resamples,
-        seed=seed,
-    )
+    scoring = partial(score, protocol=protocol, weights=weights, judge=as_judge(judge), resamples=resamples, seed=seed)
+    system = scoring(replace(run, stored=None) if not asked else run, asked)
     names = [found.name for found in system] or asked or suitable(run, find_protocol(protocol))
-    scored = {
-        name: score(blind, names, protocol, weights=weights, resamples=resamples, seed=seed)
-        for name, blind in built.items()
-    }
+    scored = {name: scoring(blind, names) for name, blind in built.items()}
     hint = "There is no training split, so only the weak baselines were built. Name one with --train."
     return Baselines({SYSTEM: system, **scored}, source, system.warnings + (() if source else (hint,)))
 
@@ -170,7 +165,7 @@ def blind_runs(run: Run, train: Run | None, seed: int = 0) -> dict[str, Run]:
     reading = Reading(
         files=run.reading.files + (train.reading.files if train else ()), cluster_field=run.reading.cluster_field
     )
-    blank = replace(run, stored=None, imported={}, reading=reading)
+    blank = replace(without_marks(run), stored=None, imported={}, reading=reading)
     return {name: replace(blank, predictions=tuple(texts)) for name, texts in made.items()}
 
 

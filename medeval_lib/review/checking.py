@@ -4,12 +4,13 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import NotComputed
 from medeval_lib.metrics import imported, meteor, r2gen
+from medeval_lib.metrics.judged.judge import AnyJudge
 from medeval_lib.metrics.measuring import job_for, measure
+from medeval_lib.metrics.metric import Tools
 from medeval_lib.metrics.preparations import MEDEVALKIT_PTB
 from medeval_lib.metrics.protocols import PROTOCOLS, find_protocol
 from medeval_lib.metrics.registry import METRICS, Request, family_of, needs_a_model, resolve
@@ -17,7 +18,7 @@ from medeval_lib.review import claims as said
 from medeval_lib.review.claims import Candidate, Checked, Checks, Claim
 from medeval_lib.review.conventions import CUSTOM, Convention, prepared_by_hand, without_empty
 from medeval_lib.review.precision import half_unit, rounds_to
-from medeval_lib.review.scoring import Weights, require_run, run_warnings, weight_files
+from medeval_lib.review.scoring import Weights, require_run, run_warnings, tools_of
 from medeval_lib.runs.run import Run
 
 _CHANCE = 0.05  # a lone match is suspect if a search like this one would find one so often anyway
@@ -41,8 +42,8 @@ class Trial:
 class Search:
     """The trials made so far for each claim."""
 
-    def __init__(self, claims: Sequence[Claim], stated: Convention, weights: Mapping[str, Path]) -> None:
-        self.stated, self.weights = stated, weights
+    def __init__(self, claims: Sequence[Claim], stated: Convention, tools: Tools) -> None:
+        self.stated, self.tools = stated, tools
         self.trials: dict[Claim, list[Trial]] = {claim: [] for claim in claims}
         self.obstacles: dict[Claim, str] = {}  # why the stated protocol gives no exact value
         self.skipped: dict[str, None] = {}
@@ -66,7 +67,7 @@ class Search:
                 found += [(resolve(f"{name}:{variant}", protocol), bool(rank) + 1) for variant in others]
             elif variants and protocol.name == "default" and convention.run.stored and not claim.variant:
                 found += [(resolve(f"{name}:stored", protocol), 1)] if "stored" in METRICS[name] else []
-        if not variants or "cider" in self.weights:
+        if not variants or "cider" in self.tools.weights:
             return found
         # Without its frequency file, MedEvalKit's CIDEr is approximate: it could never match, and it starts Java.
         return [(r, n) for r, n in found if r.metric.variant != "plain" and r.recipe.preparation is not MEDEVALKIT_PTB]
@@ -76,7 +77,9 @@ class Search:
         planned = [
             (v, c, *pair) for v in conventions for c in claims for pair in self.requests(c, v, variants=variants)
         ]
-        jobs = [job_for(v.run, r, self._memos[id(v.run)], {}) for v, _, r, _ in planned if r.metric.variant == "java"]
+        jobs = [
+            job_for(v.run, r, self._memos[id(v.run)], Tools()) for v, _, r, _ in planned if r.metric.variant == "java"
+        ]
         for memo in self._memos.values():
             if together := [job for job in jobs if job.memo is memo]:
                 meteor.prefetch(together)  # the jar takes seconds to start, so start it once
@@ -91,8 +94,8 @@ class Search:
     ) -> None:
         is_stated = convention is self.stated and not departures
         try:
-            # A search must not fetch gigabytes on a guess.
-            measured = measure(convention.run, request, memo, self.weights, download=is_stated)
+            # A search must not fetch gigabytes, or pay a judge, on a guess.
+            measured = measure(convention.run, request, memo, replace(self.tools, download=is_stated))
             if measured.remarks.approximate:
                 raise NotComputed(
                     f"Its value, {measured.value:.4f}, is approximate: {'; '.join(measured.remarks.approximate)}."
@@ -103,7 +106,7 @@ class Search:
             elif claim not in self.obstacles or not needs_a_model(request.metric.name):
                 self.skipped[str(error)] = None
             return
-        metric, custom = request.metric, convention.protocol.name == CUSTOM
+        metric, custom = measured.metric, convention.protocol.name == CUSTOM
         name = f"{metric.name}:{metric.variant}"
         description = f"{convention.description}, {name}" if departures or custom else convention.description
         signature = measured.signature + "|rows:non-empty" * (convention.run is not self.stated.run)
@@ -149,6 +152,7 @@ def check(
     protocol: str = "default",
     *,
     weights: Weights | None = None,
+    judge: AnyJudge = None,
 ) -> Checks:
     """Say whether outputs give the claimed numbers, and if the stated protocol does not, what does.
 
@@ -156,7 +160,10 @@ def check(
     """
     require_run(run)
     parsed = said.parse_claims(claims, run)
-    search = Search(parsed, Convention(find_protocol(protocol), run), weight_files(weights))
+    if judge:  # whoever names a judge means the accuracy that it gives
+        judged = ("accuracy-judged", "accuracy")
+        parsed = [replace(c, metrics=judged) if c.metrics == judged[1:] and not c.variant else c for c in parsed]
+    search = Search(parsed, Convention(find_protocol(protocol), run), tools_of(weights, judge))
     _explore(search, [claim for claim in parsed if claim.metrics])
     explained = search.explained()
     warnings = run_warnings(run)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from medeval_lib.errors import InputError, count, unknown
+from medeval_lib.metrics.judged import paired
 from medeval_lib.metrics.protocols import DEFAULT
 from medeval_lib.metrics.registry import METRICS, family_of, has_short_answers, resolve
 from medeval_lib.papers.spellings import Meaning, meaning, parse_printed
@@ -31,12 +32,19 @@ class Claim:
     scales: tuple[int, ...]
 
 
+def _spelt_out(name: str, run: Run) -> str:
+    """Names that are too short or vague to trust in a table's heading, but plain in a claim."""
+    if name_key(name) == "overall":
+        return "relative score" if paired.reviews(run) or paired.is_chat(run) else "accuracy"
+    return f"judge-{name}" if name_key(name) in ("ci", "do", "cu", "tu") else name
+
+
 def parse_claim(label: str, value: object, run: Run) -> Claim:
     printed = parse_printed(str(value))
     if printed is None:
         raise InputError(f"The claim {label}={value} is not a number. Write it as the paper prints it, such as 0.175.")
     name, _, variant = label.partition(":")
-    found = meaning("accuracy" if name.strip().lower() == "overall" else name)
+    found = meaning(_spelt_out(name, run))
     attached = [known for known in run.imported if name_key(known) in (name_key(name), found and name_key(found.key))]
     if attached and not (found and found.metrics):
         found = Meaning(attached[0], (attached[0],))

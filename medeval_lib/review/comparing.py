@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from medeval_lib.errors import InputError
+from medeval_lib.metrics.judged.judge import AnyJudge
 from medeval_lib.metrics.measuring import Measurement
 from medeval_lib.metrics.ngrams import Ints
-from medeval_lib.metrics.protocols import find_protocol
+from medeval_lib.metrics.protocols import JUDGED, find_protocol
 from medeval_lib.metrics.registry import suitable
 from medeval_lib.review import intervals
 from medeval_lib.review.pairing import on_same_items
@@ -24,6 +25,7 @@ from medeval_lib.review.scoring import (
     metric_warnings,
     require_run,
     run_warnings,
+    tools_of,
 )
 from medeval_lib.runs.run import Run
 
@@ -106,6 +108,7 @@ def compare(
     names: Sequence[str] | None = None,
     against_first: bool = False,
     weights: Weights | None = None,
+    judge: AnyJudge = None,
     resamples: int = 1000,
     trials: int = 10_000,
     seed: int = 0,
@@ -121,8 +124,10 @@ def compare(
     labels = _labels(runs, names)
     paired = on_same_items(runs, labels)
     asked = [metrics] if isinstance(metrics, str) else list(metrics or ())
-    chosen = asked or [name for name in suitable(paired[0], find_protocol(protocol)) if not name.endswith(":stored")]
-    results = [measure_all(run, chosen, protocol, weights) for run in paired]
+    tools = tools_of(weights, judge)
+    usual = suitable(paired[0], find_protocol(protocol), judged=bool(tools.judge))
+    chosen = asked or [name for name in usual if not name.endswith(":stored")]
+    results = [measure_all(run, chosen, protocol, tools) for run in paired]
     by_metric = [{m.metric: m for m in measured} for measured, _ in results]
     clustered = next((run for run in paired if run.clusters), paired[0])
     clusters = intervals.cluster_codes(clustered)
@@ -134,6 +139,9 @@ def compare(
     pairs = [pair for pair in combinations(range(len(runs)), 2) if not (against_first and pair[0])]
     for metric in (metric for metric in by_metric[0] if all(metric in others for others in by_metric)):
         measured = [found[metric] for found in by_metric]
+        usable = np.logical_and.reduce([m.counted for m in measured])
+        if metric.family in JUDGED and usable.any():  # an item that the judge failed on is left out for every system
+            measured = [m.within(usable) for m in measured]
         if len({m.remarks.settings.get("labeler") for m in measured}) > 1:
             unlike.append(f"{metric.name}: the runs have different labelers, which alone can make a difference.")
         draws = intervals.resampled_values(measured, clusters, resamples, seed) if resamples and clusters.any() else []

@@ -7,7 +7,7 @@ from itertools import product
 
 from medeval_lib.metrics import preparations
 from medeval_lib.metrics.metric import Preparation, Prepared
-from medeval_lib.metrics.protocols import DEFAULT, MODELLED, Protocol
+from medeval_lib.metrics.protocols import DEFAULT, JUDGED, MODELLED, Protocol
 from medeval_lib.runs.run import Run, is_empty
 
 CUSTOM = "custom"
@@ -54,7 +54,7 @@ def prepared_by_hand(run: Run) -> Iterator[Convention]:
         recipes = {
             family: replace(recipe, preparation=preparation, tokeniser=None)
             for family, recipe in DEFAULT.recipes.items()
-            if family not in ("accuracy", *MODELLED)
+            if family not in ("accuracy", *MODELLED, *JUDGED)
         }
         yield Convention(Protocol(CUSTOM, "", recipes), run, names)
 

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from medeval_lib.errors import InputError, name_values, some, unknown
+from medeval_lib.metrics.judged.judge import Judge
 from medeval_lib.metrics.protocols import find_protocol
 from medeval_lib.metrics.registry import suitable
+from medeval_lib.models.model import PAID_CAP, Model
 from medeval_lib.papers.model import Cell, Paper
 from medeval_lib.papers.spellings import meaning
 from medeval_lib.review.auditing import columns
@@ -27,9 +29,18 @@ def paths(text: str) -> list[str]:
     return [path.strip() for path in text.split(";") if path.strip()]
 
 
-def metrics_for(run: Run, protocol: str = "default", *, clinical: bool = False) -> list[str]:
+def judge_named(
+    name: str, base_url: str = "", max_calls: int = PAID_CAP, *, allow_mimic_upload: bool = False
+) -> Judge | None:
+    """A notebook's judge, or none if it has no name."""
+    if not name:
+        return None
+    return Judge(Model(name, base_url=base_url or None, max_calls=max_calls, allow_mimic_upload=allow_mimic_upload))
+
+
+def metrics_for(run: Run, protocol: str = "default", *, clinical: bool = False, judged: bool = False) -> list[str]:
     """The light metrics that suit a run. `clinical` adds the learned ones that were not imported."""
-    light = [name for name in suitable(run, find_protocol(protocol)) if not name.endswith(":stored")]
+    light = [name for name in suitable(run, find_protocol(protocol), judged=judged) if not name.endswith(":stored")]
     return light + [name for name in _LEARNED if clinical and name not in run.imported]
 
 
@@ -51,7 +62,11 @@ def claims_in(paper: Paper, model: str = "", dataset: str = "") -> list[tuple[st
     row: Sequence[Cell] = [cell for cell in cells if cell.model == chosen[0]]
     datasets = list(dict.fromkeys(cell.dataset for cell in row))
     wanted = _named("dataset", dataset, datasets) if dataset else datasets
-    return [(cell.metric, cell.printed) for cell in row if cell.dataset == wanted[0]] if len(wanted) == 1 else []
+    # Another dataset's columns count even if we have no metric for them, as the outputs could be that one's.
+    several = len({cell.dataset for cell in columns.measured(paper.cells) if not columns.is_average(cell.label)}) > 1
+    if len(wanted) != 1 or (several and not dataset):
+        return []
+    return [(cell.metric, cell.printed) for cell in row if cell.dataset == wanted[0]]
 
 
 def _named(kind: str, name: str, known: list[str]) -> list[str]:

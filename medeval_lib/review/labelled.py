@@ -31,7 +31,10 @@ class LabelledReports(Shown):
     def rows(self) -> list[list[Any]]:
         """The official labeler's columns, under their header."""
         return [["Reports", *OBSERVATIONS]] + [
-            [text, *(None if value is None else float(value) for value in result.labels)]
+            [
+                text.encode(errors="replace").decode(),
+                *(None if value is None else float(value) for value in result.labels),
+            ]
             for text, result in zip(self.texts, self.results, strict=True)
         ]
 

@@ -1,5 +1,6 @@
 """Put several runs' items in one order, so that they can be compared item by item."""
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -7,6 +8,13 @@ from medeval_lib.errors import InputError
 from medeval_lib.runs.labels import OF_REFERENCES
 from medeval_lib.runs.names import name_key
 from medeval_lib.runs.run import Run
+
+_ABOUT_A_REPLY = re.compile(r"gpt_eval|result|score(?:\..+)?|problem")
+
+
+def without_marks(run: Run) -> Run:
+    """The run without the columns that belong to one system's replies, such as a judge's marks."""
+    return replace(run, tags={name: values for name, values in run.tags.items() if not _ABOUT_A_REPLY.fullmatch(name)})
 
 
 def on_same_items(runs: Sequence[Run], names: Sequence[str]) -> list[Run]:
@@ -27,6 +35,14 @@ def on_same_items(runs: Sequence[Run], names: Sequence[str]) -> list[Run]:
                 base,
                 predictions=tuple(None if row is None else run.predictions[row] for row in rows),
                 stored=run.stored and tuple(None if row is None else run.stored[row] for row in rows),
+                tags={
+                    **without_marks(base).tags,
+                    **{
+                        name: tuple("" if row is None else values[row] for row in rows)
+                        for name, values in run.tags.items()
+                        if _ABOUT_A_REPLY.fullmatch(name)
+                    },
+                },
                 imported={name: column.take(rows) for name, column in run.imported.items()}
                 | {name: column for name, column in base.imported.items() if name == OF_REFERENCES},
                 clusters=base.clusters

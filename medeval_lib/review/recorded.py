@@ -12,6 +12,7 @@ from medeval_lib.errors import NotComputed
 from medeval_lib.metrics.learned import bertscore, chexbert, radgraph, ratescore, weights
 from medeval_lib.metrics.learned.weights import Checkpoint
 from medeval_lib.metrics.measuring import measure
+from medeval_lib.metrics.metric import Tools
 from medeval_lib.metrics.protocols import PROTOCOLS
 from medeval_lib.metrics.registry import resolve
 from medeval_lib.review.attaching import attach
@@ -101,7 +102,7 @@ def verify_weights(named: Weights | None = None, limit: int = 100) -> WeightChec
 
 
 def _rows(run: Run, record: Run, files: Named, name: str, checkpoint: Checkpoint | None) -> Outcome:
-    ours = measure(run, resolve(name, PROTOCOLS["cxr-report-metric"]), {}, files).per_item()
+    ours = measure(run, resolve(name, PROTOCOLS["cxr-report-metric"]), {}, Tools(files)).per_item()
     gaps = abs(ours - np.array(record.imported[name].values))
     close = int((gaps <= _TOLERANCE).sum())
     detail = f"{close} of {len(gaps)} within {_TOLERANCE}; the largest gap is {gaps.max():.1e}"

@@ -6,6 +6,7 @@ from typing import Any
 
 from medeval_lib.errors import unknown
 from medeval_lib.metrics import imported
+from medeval_lib.metrics.judged.judge import AnyJudge, as_judge
 from medeval_lib.metrics.medevalkit import slake_types
 from medeval_lib.metrics.protocols import DEFAULT
 from medeval_lib.metrics.registry import needs_a_model, resolve
@@ -27,6 +28,11 @@ class Rescored:
     protocol: Scores
     default: Scores
     judged: bool
+
+    @property
+    def live(self) -> Score | None:
+        """The accuracy from a judge that was asked in this run."""
+        return self.protocol.get("accuracy-judged")
 
     @property
     def stored(self) -> Score | None:
@@ -62,18 +68,21 @@ def rescore(
     paper: Paper,
     outputs: Outputs,
     *,
-    judge: str = "auto",
+    stored_judge: str = "auto",
+    judge: AnyJudge = None,
     clinical: bool = False,
     weights: Weights | None = None,
     resamples: int = 1000,
     seed: int = 0,
 ) -> Rescoring:
-    """`judge` says whether stored verdicts came from an LLM judge: `on`, `off`, or `auto` to infer it.
+    """`stored_judge` says whether stored verdicts came from an LLM judge: `on`, `off`, or `auto` to infer it.
 
     Metrics that need a model run only with `clinical`, and only under the paper's protocol. Imported ones always do.
+    A `judge` marks the open answers of the datasets that the paper judged.
     """
-    if judge not in _JUDGE_CHOICES:
-        raise unknown("judge setting", judge, _JUDGE_CHOICES)
+    judge = as_judge(judge)
+    if stored_judge not in _JUDGE_CHOICES:
+        raise unknown("judge setting", stored_judge, _JUDGE_CHOICES)
     weights = {name: path for name, path in (weights or {}).items() if path}
     results = []
     for output in outputs.found:
@@ -83,9 +92,11 @@ def rescore(
         at_hand = [name for name in names if clinical or name in light or is_imported(output.run, name)]
         stored = ["accuracy:stored"] if output.run.stored and "accuracy" in names else []
         files = {name: path for name, path in weights.items() if name != "cider" or name in names}
-        theirs = score(output.run, at_hand + stored, paper.protocol, weights=files, resamples=resamples, seed=seed)
+        asked = ["accuracy-judged"] if judge and output.dataset.judged else []
+        options: dict[str, Any] = {"weights": files, "judge": judge if asked else None}
+        theirs = score(output.run, at_hand + stored + asked, paper.protocol, **options, resamples=resamples, seed=seed)
         ours = score(output.run, light, resamples=resamples, seed=seed)
-        judged = bool(stored) and (_shows_a_judge(theirs) if judge == "auto" else judge == "on")
+        judged = bool(stored) and (_shows_a_judge(theirs) if stored_judge == "auto" else stored_judge == "on")
         results.append(Rescored(output, theirs, ours, judged))
     settings = {"clinical": clinical, "weights": weights, "resamples": resamples, "seed": seed}
     lacking = {name: reason for r in results for name, reason in r.protocol.not_computed.items() if needs_a_model(name)}

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from medeval_lib.errors import InputError, unknown
 from medeval_lib.metrics.measuring import Measurement
 from medeval_lib.metrics.originals import Verification
@@ -61,7 +63,7 @@ class Scores(Shown):
     scores: tuple[Score, ...]
     not_computed: Mapping[str, str]
     warnings: tuple[str, ...]
-    by: str | None = None
+    by: Mapping[str, str] = field(default_factory=dict)  # each group's column
     groups: Mapping[str, tuple[Score, ...]] = field(default_factory=dict)
     verification: tuple[Verification, ...] = ()
     _measured: tuple[Measurement, ...] = field(default=(), compare=False)
@@ -99,7 +101,7 @@ class Scores(Shown):
             "scores": [score.to_dict() for score in self.scores],
             "not_computed": [{"metric": name, "reason": reason} for name, reason in self.not_computed.items()],
             "groups": [
-                {"field": self.by, "group": group, "scores": [score.to_dict() for score in scores]}
+                {"field": self.by[group], "group": group, "scores": [score.to_dict() for score in scores]}
                 for group, scores in self.groups.items()
             ],
             "verification": [asdict(check) | {"agrees": check.agrees} for check in self.verification],
@@ -135,12 +137,19 @@ class Scores(Shown):
             columns["verdict"] = [answer.verdict for answer in answers]
         for measured in self._measured:
             name = measured.metric.name
-            taken = name in columns or measured.metric.variant == "stored"
+            taken = name in columns or (measured.metric.variant == "stored" and name.startswith("accuracy"))
             columns[f"{name}:{measured.metric.variant}" if taken else name] = measured.per_item()
+        for measured in self._measured:
+            columns |= measured.details
+        for name, values in columns.items():  # pandas refuses the half of an emoji that a cut-off reply can end in
+            if not isinstance(values, np.ndarray):
+                columns[name] = [text and text.encode(errors="replace").decode() for text in values]
         return pd.DataFrame(columns)
 
     def table(self) -> list[list[str]]:
-        rows = [[self.by or "", "metric", "variant", "value", "95% interval", "n", "unparsed"]]
+        rows = [
+            [", ".join(dict.fromkeys(self.by.values())), "metric", "variant", "value", "95% interval", "n", "unparsed"]
+        ]
         for group, scores in [("all", self.scores), *self.groups.items()]:
             rows += [
                 [

@@ -11,9 +11,13 @@ import numpy as np
 
 from medeval_lib.errors import InputError, NotComputed, count, some, unknown
 from medeval_lib.metrics import originals
+from medeval_lib.metrics.judged.judge import AnyJudge, as_judge
 from medeval_lib.metrics.measuring import Measurement, measure
-from medeval_lib.metrics.protocols import find_protocol
-from medeval_lib.metrics.registry import resolve, suitable
+from medeval_lib.metrics.metric import Tools
+from medeval_lib.metrics.ngrams import Bools
+from medeval_lib.metrics.protocols import JUDGED, find_protocol
+from medeval_lib.metrics.registry import family_of, resolve, suitable
+from medeval_lib.models.chat import CUT_OFF, REFUSED
 from medeval_lib.review.intervals import cluster_codes, intervals, unit
 from medeval_lib.review.scores import Score, Scores
 from medeval_lib.runs.run import Run, is_empty
@@ -34,8 +38,9 @@ def score(
     metrics: str | Iterable[str] | None = None,
     protocol: str = "default",
     *,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
     weights: Weights | None = None,
+    judge: AnyJudge = None,
     resamples: int = 1000,
     seed: int = 0,
     verify: bool = False,
@@ -44,12 +49,15 @@ def score(
 
     The protocol picks each metric's variant, and `name:variant` overrides it. With no `metrics`, the
     light ones that suit the data are used. `by` adds scores for each value of a column. `weights` maps
-    a metric to its file, such as {"semb": "chexbert.pth"}. `verify` also runs the original tools.
+    a metric to its file, such as {"semb": "chexbert.pth"}. `judge` is a model for the judged metrics.
+    `verify` also runs the original tools.
     """
     require_run(run)
     check_resampling(resamples, seed)
-    groups = _groups(run, by) if by else {}
-    measured, not_computed = measure_all(run, metrics, protocol, weights)
+    groups = _groups(run, [by] if isinstance(by, str) else by or ())
+    measured, not_computed = measure_all(run, metrics, protocol, tools_of(weights, judge))
+    if not by and any(m.metric.name == "relative-score" for m in measured):
+        groups = _groups(run, [name for name in ("type", "domain") if name in run.tags])
     clusters = cluster_codes(run)
     blank = np.array([is_empty(reply) for reply in run.replies]) if run.empty + run.missing else None
     resampling = f"ci:bootstrap-{resamples}-seed-{seed}-by-{unit(run)}" if resamples else "ci:none"
@@ -63,7 +71,7 @@ def score(
                 ci=interval,
                 n=int(m.counted.sum()),
                 empty=0 if blank is None else int((blank & m.counted).sum()),
-                unparsed=_unparsed(m),
+                unparsed=None if m.unparsed is None else int(m.unparsed.sum()),
                 approximate=bool(m.remarks.approximate),
                 native_range=m.metric.native_range,
                 higher_is_better=m.metric.higher_is_better,
@@ -75,9 +83,13 @@ def score(
     warnings = [*run_warnings(run), *metric_warnings(measured)]
     if resamples and run.clusters and clusters.max() + 1 < _FEW_CLUSTERS:
         warnings.append(f"The intervals rest on only {count(int(clusters.max()) + 1, 'cluster')}, too few to trust.")
+    if judge and not any(family_of(name) in JUDGED for name in (*(m.metric.name for m in measured), *not_computed)):
+        warnings.append("The judge was not asked. Name a metric that uses one, such as accuracy-judged or judge-ci.")
     if "cider" in weight_files(weights) and not any(m.metric.variant == "plain" for m in measured):
         warnings.append("The document-frequency file was not used: only cider:plain takes one.")
-    parts = {group: [m.within(items) for m in measured if (m.counted & items).any()] for group, items in groups.items()}
+    parts = {
+        group: [m.within(items) for m in measured if (m.counted & items).any()] for group, (_, items) in groups.items()
+    }
     warnings += [
         f"{m.metric.name} has no value for the group {group!r}, whose mean is not clearly positive."
         for group, found in parts.items()
@@ -90,7 +102,7 @@ def score(
         scores=finish(measured),
         not_computed=not_computed,
         warnings=tuple(warnings),
-        by=by,
+        by={group: column for group, (column, _) in groups.items()},
         groups={group: finish([m for m in found if not np.isnan(m.value)]) for group, found in parts.items()},
         verification=tuple(map(originals.verify, measured)) if verify else (),
         _measured=tuple(measured),
@@ -98,19 +110,20 @@ def score(
 
 
 def measure_all(
-    run: Run, metrics: str | Iterable[str] | None, protocol: str, weights: Weights | None
+    run: Run, metrics: str | Iterable[str] | None, protocol: str, tools: Tools
 ) -> tuple[list[Measurement], dict[str, str]]:
     """The measurements, and for each metric that has none the reason."""
     convention = find_protocol(protocol)
     asked = [metrics] if isinstance(metrics, str) else list(() if metrics is None else metrics)
-    resolved = (resolve(name, convention, run.imported) for name in asked or suitable(run, convention))
+    resolved = (
+        resolve(name, convention, run.imported) for name in asked or suitable(run, convention, judged=bool(tools.judge))
+    )
     requests = {(request.metric.name, request.metric.variant): request for request in resolved}
-    files = weight_files(weights)
     memo: dict[Hashable, Any] = {}
     measured, not_computed = [], {}
     for request in requests.values():
         try:
-            measured.append(measure(run, request, memo, files))
+            measured.append(measure(run, request, memo, tools))
         except NotComputed as error:
             # A subset that nobody asked for, and that the run lacks, is not worth a mention.
             if asked or not request.metric.name.endswith(("-open", "-closed")):
@@ -121,6 +134,10 @@ def measure_all(
 def require_run(run: object) -> None:
     if not isinstance(run, Run):
         raise InputError(f"Expected a Run, not a {type(run).__name__}. Make one with read(path) or Run(...).")
+
+
+def tools_of(weights: Weights | None, judge: AnyJudge = None) -> Tools:
+    return Tools(weight_files(weights), as_judge(judge))
 
 
 def weight_files(weights: Weights | None) -> dict[str, Path]:
@@ -148,6 +165,11 @@ def run_warnings(run: Run) -> list[str]:
         if ids := [name for name, flag in zip(run.ids, flags, strict=True) if flag]:
             warnings.append(f"{count(len(ids), 'item')} with {what} kept in n (ids {some(ids)}).")
 
+    for problem in (REFUSED, CUT_OFF):  # as `predict` records them
+        if problem in run.tags.get("problem", ()):
+            listed((text == problem for text in run.tags["problem"]), f"a reply that was {problem}")
+    if not any(run.replies) and not any(texts[0] for texts in run.references):
+        return [*warnings, "The file holds no predictions and no references."]
     if run.missing or run.empty:
         listed((text is None for text in run.predictions), "a missing prediction")
         listed((text is not None and is_empty(text) for text in run.predictions), "an empty prediction")
@@ -174,19 +196,19 @@ def metric_warnings(measured: Sequence[Measurement]) -> list[str]:
     return list(dict.fromkeys(warnings))
 
 
-def _unparsed(measured: Measurement) -> int | None:
-    if measured.answers is None:
-        return None
-    return int((np.array([answer.extracted is None for answer in measured.answers]) & measured.counted).sum())
-
-
-def _groups(run: Run, by: str) -> dict[str, np.typing.NDArray[np.bool_]]:
-    name = by if by in run.tags else next((tag for tag in run.tags if tag.lower() == by.lower()), None)
-    if name is None:
-        raise (unknown("field", by, run.tags) if run.tags else InputError(f"The run has no column {by!r} to group by."))
-    values = [value.strip() or "(blank)" for value in run.tags[name]]
-    groups = sorted(set(values))
-    if len(groups) > _MAX_GROUPS:
-        raise InputError(f"{by!r} has {len(groups):,} values. Group by a column with at most {_MAX_GROUPS}.")
-    column = np.array(values, dtype=object)
-    return {group: column == group for group in groups}
+def _groups(run: Run, columns: Sequence[str]) -> dict[str, tuple[str, Bools]]:
+    """Each group's column and items. A value that two columns share gets the second column's name before it."""
+    groups: dict[str, tuple[str, Bools]] = {}
+    for by in dict.fromkeys(columns):
+        name = by if by in run.tags else next((tag for tag in run.tags if tag.lower() == by.lower()), None)
+        if name is None:
+            raise (
+                unknown("field", by, run.tags) if run.tags else InputError(f"The run has no column {by!r} to group by.")
+            )
+        values = np.array([value.strip() or "(blank)" for value in run.tags[name]], dtype=object)
+        if len(set(values)) > _MAX_GROUPS:
+            raise InputError(f"{by!r} has {len(set(values)):,} values. Group by a column with at most {_MAX_GROUPS}.")
+        groups |= {
+            f"{by} {group}" if group in groups else group: (by, values == group) for group in sorted(set(values))
+        }
+    return groups

@@ -47,7 +47,10 @@ def _verdict(paper: Paper, cell: Cell, result: Rescored | None) -> Verdict:
         missing.append("the paper's test list, which is not published")
     elif result and result.output.mismatch:
         missing.append(f"a run on the paper's split (this one has {result.output.mismatch})")
-    if dataset.judged and not (result and result.judged):
+    if result and result.live:
+        if f"|judge:{paper.judge}|" not in result.live.signature:
+            missing.append(f"the verdicts of {paper.judge}, the judge that the printed value probably used")
+    elif dataset.judged and not (result and result.judged):
         missing.append("an LLM judge's verdicts, which the printed value probably used")
     tried = result is not None and (metric.name in result.protocol or metric.name in result.protocol.not_computed)
     if needs_a_model(metric.name) and not tried:
@@ -57,13 +60,14 @@ def _verdict(paper: Paper, cell: Cell, result: Rescored | None) -> Verdict:
     if metric.name not in result.protocol:
         return Verdict(cell, missing="; ".join([*missing, result.protocol.not_computed[metric.name]]), has_run=True)
     score = result.stored if dataset.judged and result.judged and result.stored else result.protocol[metric.name]
-    if score.unparsed and score is result.stored:
-        missing.append(f"a stored verdict for {score.unparsed:,} of the items")
+    score = result.live or score
+    if score.unparsed and score in (result.stored, result.live):
+        missing.append(f"a {'usable' if result.live else 'stored'} verdict for {score.unparsed:,} of the items")
     if "stand-in" in score.signature:
         missing.append("weights that `medeval verify-weights` has confirmed")
     elif score.approximate and needs_a_model(metric.name):
         missing.append("texts short enough for the model to read whole")
-    elif score.approximate:
+    elif score.approximate and not result.live:
         missing.append("exact CIDEr, which needs Java and cidereval's document-frequency file")
     value = score.value * metric.scale
     verdict = NOT_CHECKED if missing else MATCHES if rounds_to(value, cell.printed) else DIFFERS

@@ -1,11 +1,14 @@
-"""Folders of results in MedEvalKit's layout: <model>/<DATASET>/results.json."""
+"""Folders of results: MedEvalKit's <model>/<DATASET>/results.json, and ViMed-PET's file for each item."""
 
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from medeval_lib.errors import InputError
+from medeval_lib.runs import formats
 from medeval_lib.runs.names import name_key
+from medeval_lib.runs.table import Table
 
 # Invented questions, reports and replies, for teaching and for machines with no network.
 SAMPLE = Path(__file__).with_name("sample")
@@ -38,3 +41,15 @@ def find_results(root: Path) -> list[ResultFile]:
     if not found:
         raise InputError(f"{root} holds no results.json. {layout}")
     return found
+
+
+def of_documents(folder: Path) -> Table:
+    """An item for each JSON file. Its name is the id, and its content, a list of lesions, is the text."""
+    files = sorted(file for file in folder.glob("*.json") if not file.name.startswith("."))
+    texts = [formats.read_text(file) for file in files]
+    for file, text in zip(files, texts, strict=True):
+        if text.lstrip()[:1] not in ("", "[", '"'):
+            raise InputError(f"{folder} is a folder, and {file.name} in it is no list of lesions. Name one file.")
+    digest = hashlib.sha256("\0".join([*(file.name for file in files), *texts]).encode()).hexdigest()
+    columns = {"id": [file.stem for file in files], "text": texts}
+    return Table(folder, columns, range(1, len(files) + 1), "file", sha256=digest)

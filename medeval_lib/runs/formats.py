@@ -86,6 +86,10 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
 
 
+def read_text(path: Path) -> str:
+    return decode(path, read_bytes(path.expanduser()))[0].replace("\r\n", "\n")
+
+
 def unzipped(path: Path, data: bytes) -> bytes:
     try:
         return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data

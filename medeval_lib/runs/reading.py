@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medeval_lib.errors import InputError, count, some
-from medeval_lib.runs import documents, fields, formats, grids, joining, labels, names
+from medeval_lib.runs import chats, documents, fields, folders, formats, grids, joining, labels, names
 from medeval_lib.runs.fields import Role
 from medeval_lib.runs.joining import Join
 from medeval_lib.runs.run import Imported, Reading, Run, as_text
@@ -52,7 +52,11 @@ def read(
     if imported:
         choices = (*run.reading.choices, *(f"{side}: those in their file" for side in imported))
         run = replace(run, imported=imported, reading=replace(run.reading, choices=choices))
-    if run.has_texts and all(texts == (reply,) for reply, texts in zip(run.predictions, run.references, strict=True)):
+    if (
+        run.has_texts
+        and any(run.replies)
+        and all(texts == (reply,) for reply, texts in zip(run.predictions, run.references, strict=True))
+    ):
         run = _suspect_copy(run, ours, predicted, referenced, named=bool(prediction_field))
     return run
 
@@ -102,6 +106,8 @@ def read_texts(path: str | PathLike[str], field: str | None = None) -> tuple[lis
 
 def read_table(path: Path, given: Collection[str] = ()) -> Table:
     """`given` holds the fields that the user named, which help to recognise a header."""
+    if path.is_dir() and not (path / "results.json").exists() and any(path.glob("*.json")):
+        return folders.of_documents(path)
     loaded = formats.load(path)
     if isinstance(loaded.content, formats.Lines):
         table = grids.from_lines(path, loaded.content.texts, given)
@@ -111,7 +117,7 @@ def read_table(path: Path, given: Collection[str] = ()) -> Table:
         table = grids.from_grids(path, loaded.content, loaded.sheets, given)
     if not len(table) or not table.columns:
         raise InputError(f"{path}: the file holds no items. Check that the run finished writing it.")
-    return replace(table, sha256=loaded.sha256, warnings=loaded.warnings + table.warnings)
+    return replace(chats.completed(table), sha256=loaded.sha256, warnings=loaded.warnings + table.warnings)
 
 
 def _both_sides(table: Table, prediction: str | None, reference: str | None) -> tuple[list[str], list[str]]:

@@ -44,9 +44,10 @@ def chexbert(folder):
     return folder / "chexbert.pth"
 
 
-def encoder(folder):
+def encoder(folder, spread=0.5):
+    """A wide spread of weights keeps the embeddings of different words apart."""
     torch.manual_seed(0)
-    BertModel(BertConfig(**SMALL, initializer_range=0.5)).save_pretrained(folder)
+    BertModel(BertConfig(**SMALL, initializer_range=spread)).save_pretrained(folder)
     _tokenizer().save_pretrained(folder)
     return folder
 
@@ -78,16 +79,16 @@ def radgraph(root, model_type):
     from radgraph.dygie.data.dataset_readers.dygie import DyGIEReader
     from radgraph.dygie.models.dygie import DyGIE
 
-    bert = {"model_name": str(encoder(root / "encoder")), "max_length": 512}
+    bert = {"model_name": str(encoder(root / "encoder", 0.02)), "max_length": 512}
     settings = {
         "feature_size": 8,
-        "max_span_width": 2,
+        "max_span_width": 1,
         "target_task": "relation",
-        "feedforward_params": {"num_layers": 1, "hidden_dims": 32, "dropout": 0.0},
+        "feedforward_params": {"num_layers": 1, "hidden_dims": 96, "dropout": 0.0},
         "loss_weights": {"ner": 1.0, "relation": 1.0, "coref": 0.0, "events": 0.0},
         "modules": {
             "ner": {},
-            "relation": {"spans_per_word": 0.8},
+            "relation": {"spans_per_word": 1.0},
             "coref": {"spans_per_word": 0.3, "max_antecedents": 10, "coref_prop": 0},
             "events": {
                 "trigger_spans_per_word": 0.3,
@@ -98,7 +99,7 @@ def radgraph(root, model_type):
     }
     unused = {"type": "dygie", "initializer": {}, "module_initializer": {}}
     config = {
-        "dataset_reader": {"max_span_width": 2, "token_indexers": {"bert": bert}},
+        "dataset_reader": {"max_span_width": 1, "token_indexers": {"bert": bert}},
         "model": {**settings, **unused, "embedder": {"token_embedders": {"bert": bert}}},
     }
     folder = root / model_type
@@ -116,7 +117,7 @@ def radgraph(root, model_type):
     labels = Vocabulary.from_files(folder / "vocabulary")
     embedder = token_embedders.PretrainedTransformerMismatchedEmbedder(**bert)
     model = DyGIE(labels, text_field_embedders.BasicTextFieldEmbedder({"bert": embedder}), **settings)
-    reader = DyGIEReader(2, {"bert": token_indexers.PretrainedTransformerMismatchedIndexer(**bert)})
+    reader = DyGIEReader(1, {"bert": token_indexers.PretrainedTransformerMismatchedIndexer(**bert)})
 
     def loss(pair):
         words, entities, relations = [], [], []
@@ -131,13 +132,15 @@ def radgraph(root, model_type):
         batch.index_instances(labels)
         return model(**batch.as_tensor_dict())["loss"]
 
-    _train(model, [lambda i=i: loss((SENTENCES[i * 7 % 90], SENTENCES[i * 31 % 89])) for i in range(150)])
+    _train(
+        model, [lambda i=i: loss((SENTENCES[i % 6 * 17], SENTENCES[89 - i % 6 * 13])) for i in range(150)], rate=3e-3
+    )
     torch.save(model.state_dict(), folder / "weights.th")
     return folder
 
 
-def _train(model, losses):
-    optimiser = torch.optim.Adam(model.parameters(), lr=5e-3)
+def _train(model, losses, rate=5e-3):
+    optimiser = torch.optim.Adam(model.parameters(), lr=rate)
     with torch.enable_grad():
         for loss in losses:
             optimiser.zero_grad()

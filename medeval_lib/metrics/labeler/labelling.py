@@ -9,7 +9,6 @@ from medeval_lib.metrics.labeler.pieces import Piece, pieces_of
 from medeval_lib.metrics.labeler.rules import (
     NEGATIVE,
     NO_FINDING,
-    OBSERVATIONS,
     POSITIVE,
     UNCERTAIN,
     Match,
@@ -19,6 +18,7 @@ from medeval_lib.metrics.labeler.rules import (
 )
 from medeval_lib.metrics.labeler.scope import governing_cues
 from medeval_lib.metrics.labeler.sentences import sentences_of
+from medeval_lib.runs.labels import OBSERVATIONS
 
 __all__ = ["OBSERVATIONS", "Labelled", "Mention", "label_report", "rules_version"]
 

@@ -11,23 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from medeval_lib.metrics.labeler.phrases import Tree, plant, spellings, words_of
+from medeval_lib.runs.labels import OBSERVATIONS
 
-OBSERVATIONS: tuple[str, ...] = (
-    "No Finding",
-    "Enlarged Cardiomediastinum",
-    "Cardiomegaly",
-    "Lung Lesion",
-    "Lung Opacity",
-    "Edema",
-    "Consolidation",
-    "Pneumonia",
-    "Atelectasis",
-    "Pneumothorax",
-    "Pleural Effusion",
-    "Pleural Other",
-    "Fracture",
-    "Support Devices",
-)
 NO_FINDING, DEVICES = OBSERVATIONS[0], OBSERVATIONS[-1]
 POSITIVE, NEGATIVE, UNCERTAIN = 1, 0, -1
 

@@ -4,6 +4,7 @@ What is stored for a pair is each token's best cosine on the other side. Weighti
 """
 
 import csv
+import json
 from collections import Counter, OrderedDict
 from collections.abc import Iterator, Mapping
 from contextlib import chdir
@@ -60,7 +61,15 @@ def find(model: str, named: Mapping[str, Path], *, download: bool = True) -> tup
         raise NotComputed(f"{path} holds no {weights.WEIGHT_FILES[0]}. Name the folder of a transformers model.")
     known = next((name for name, (_, digest) in _MODELS.items() if digest == weights.sha256(file)), None)
     name = known or (path.name if path.name in _MODELS else model)
-    return weights.identify(name, path, published=bool(known)), _MODELS[name][0]
+    return weights.identify(name, path, published=bool(known)), min(_MODELS[name][0], _depth(path))
+
+
+def _depth(folder: Path) -> int:
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        return int(config.get("num_hidden_layers") or config["n_layers"])
+    except (OSError, ValueError, KeyError, AttributeError):
+        raise NotComputed(f"{folder} has no config.json of a BERT-like model. Name such a model's folder.") from None
 
 
 def _layer(name: str) -> int:
@@ -134,10 +143,10 @@ def _match(checkpoint: Checkpoint, layer: int, pairs: list[Pair]) -> Iterator[di
 
 
 def scores(job: Job, form: Form) -> ItemScores:
-    named = job.weights.get("bertscore")
+    named = job.tools.weights.get("bertscore")
     running.require("bertscore", "bert-score")
     remarks = Remarks() if form.model == MULTILINGUAL or named else english_only(job, form.model)
-    checkpoint, layer = find(form.model, job.weights, download=job.download)
+    checkpoint, layer = find(form.model, job.tools.weights, download=job.tools.download)
     floor = _baseline(checkpoint.model, layer) if form.rescaled else 0.0
     maker, pairs = f"{running.require('bertscore', 'bert-score')} {checkpoint.digest} layer {layer}", pairs_of(job)
     matched = job.once(

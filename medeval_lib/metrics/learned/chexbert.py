@@ -98,7 +98,7 @@ def readings(job: Job) -> tuple[dict[str, Reading], Remarks]:
 
     def read() -> tuple[dict[str, Reading], Remarks]:
         language = english_only(job, "CheXbert")
-        checkpoint = find(job.weights, download=job.download)
+        checkpoint = find(job.tools.weights, download=job.tools.download)
         maker = f"{running.require('clinical', 'f1chexbert')} {checkpoint.digest}"
         stored = store.remembered(maker, job.texts.flat(), partial(_read, checkpoint), "CheXbert")
         found = {

@@ -77,9 +77,11 @@ def _inputs(job: Job, form: str) -> ItemScores:
     if len(attached) < len(_INPUTS):
         english_only(job, "RadCliQ")
     if "semb" not in attached:
-        chexbert.find(job.weights, download=job.download)  # lacking weights should show before any model has run
-    if "bertscore" not in attached and "bertscore" in job.weights:
-        named = bertscore.find(bertscore.DISTILROBERTA, job.weights, download=job.download)[0].model
+        chexbert.find(
+            job.tools.weights, download=job.tools.download
+        )  # lacking weights should show before any model has run
+    if "bertscore" not in attached and "bertscore" in job.tools.weights:
+        named = bertscore.find(bertscore.DISTILROBERTA, job.tools.weights, download=job.tools.download)[0].model
         if named != bertscore.DISTILROBERTA:
             raise NotComputed(f"RadCliQ was fitted to the BERTScore of {bertscore.DISTILROBERTA}, not of {named}.")
     parts = {name: ItemScores(*imported.values(job, name)) if name in attached else makers[name]() for name in _INPUTS}

@@ -139,7 +139,7 @@ def f1(level: str, prediction: Graph, reference: Graph) -> float:
 
 def scores(job: Job, level: str, model: str | None) -> ItemScores:
     language = english_only(job, "RadGraph")
-    checkpoint = job.once(("radgraph", model), lambda: find(model, job.weights, download=job.download))
+    checkpoint = job.once(("radgraph", model), lambda: find(model, job.tools.weights, download=job.tools.download))
     texts = job.texts.flat()
     found = job.once((checkpoint, job.preparation.name), lambda: graphs(checkpoint, texts))
     bare = sum(not graph for graph in found.values())

@@ -50,6 +50,9 @@ def find(named: Mapping[str, Path], *, download: bool = True) -> Models:
         folder = places.get(key) or weights.hub_folder(repository, remedy, download=download)
         return weights.identify(repository.partition("/")[2], folder, published=key not in places)
 
+    for key in REPOSITORIES.keys() & places.keys():
+        if not weights.weight_file(places[key]):
+            raise NotComputed(f"{places[key]} is not a folder with weights. Name a copy of {REPOSITORIES[key]}.")
     return one("ratescore"), one("ratescore-encoder")
 
 
@@ -125,7 +128,7 @@ def _score_pairs(models: Models, table: str, pairs: list[Pair]) -> Iterator[dict
 
 def scores(job: Job, table: str) -> ItemScores:
     language = english_only(job, "RaTEScore")
-    models = tagger, encoder = find(job.weights, download=job.download)
+    models = tagger, encoder = find(job.tools.weights, download=job.tools.download)
     maker = f"{_package()} {tagger.digest} {encoder.digest} {table} up to {_MOST_PIECES}"
     pairs = [pair for pair in pairs_of(job) if all(map(str.strip, pair))]
     found = store.remembered(maker, pairs, partial(_score_pairs, models, table), "RaTEScore")

@@ -11,10 +11,13 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import cache
+from math import ceil
 from typing import Any, TypeVar
 
 import numpy as np
 
+from medeval_lib.models import batch_map
+from medeval_lib.models.progress import progress
 from medeval_lib.runs.catalogue import cache_folder
 
 FORMAT_VERSION = 1
@@ -23,6 +26,7 @@ K = TypeVar("K", bound=Hashable)
 Vector = np.typing.NDArray[np.float32]
 
 _PATIENCE_S = 60
+_ITEMS_IN_A_TASK = 64
 
 
 def _connect() -> sqlite3.Connection:
@@ -73,16 +77,24 @@ def remembered(
     distinct = list(dict.fromkeys(items))
     results = load(maker, distinct)
     if lacking := [item for item in distinct if item not in results]:
-        from tqdm import tqdm
-
-        live = sys.stderr.isatty() or "ipykernel" in sys.modules  # a log file gets a line now and then
-        options = {"mininterval": 0.2 if live else 30, "delay": 1 if live else 30}
-        with tqdm(desc=title, total=len(lacking), leave=False, **options) as bar:
-            for batch in compute(lacking):
+        with progress(title, len(lacking)) as bar:
+            for batch in _on_workers(compute, lacking) if batch_map.addresses() else compute(lacking):
                 save(maker, batch)
                 results |= batch
                 bar.update(len(batch))
     return results
+
+
+def _on_workers(compute: Callable[[list[K]], Iterator[dict[K, Any]]], items: list[K]) -> Iterator[dict[K, Any]]:
+    items = sorted(items, key=lambda item: len(str(item)))
+    size = min(_ITEMS_IN_A_TASK, ceil(len(items) / batch_map.width()))
+    chunks = (items[start : start + size] for start in range(0, len(items), size))
+    done = batch_map.mapped(lambda chunk: batch_map.with_model(_merged, compute, chunk), chunks, batch_map.width())
+    return (results for _, results in done)
+
+
+def _merged(compute: Callable[[list[K]], Iterator[dict[K, Any]]], items: list[K]) -> dict[K, Any]:
+    return {item: result for batch in compute(items) for item, result in batch.items()}
 
 
 def packed(vector: Sequence[float] | Vector) -> str:

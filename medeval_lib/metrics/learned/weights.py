@@ -3,13 +3,12 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from medeval_lib.errors import NotComputed, shorten
 from medeval_lib.metrics.learned import store
 from medeval_lib.metrics.metric import Remarks
-from medeval_lib.runs.catalogue import answers
+from medeval_lib.models.hub import hub_is_reachable
 
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 
@@ -122,14 +121,6 @@ def _from_hub(what: str, fetch: Callable[[], str], remedy: str, download: bool) 
         response = getattr(error.__cause__ or error, "response", None)
         cause = f"HTTP {response.status_code}" if response is not None else shorten(str(error).split("\n")[0], 100)
         raise NotComputed(f"{what} could not be had from the Hugging Face hub ({cause}). {remedy}") from None
-
-
-@cache
-def hub_is_reachable() -> bool:
-    """Asked once, as the hub's client retries for a long time."""
-    from huggingface_hub import constants
-
-    return not constants.HF_HUB_OFFLINE and answers(constants.ENDPOINT)
 
 
 def equals_hub(checkpoint: Checkpoint, repository: str) -> bool:

@@ -1,0 +1,1 @@
+"""Talking to models: clients, the reply log, benchmarks, and the input of images, volumes and video."""

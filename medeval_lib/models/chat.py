@@ -1,0 +1,38 @@
+"""What goes to a model, and what comes back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from medeval_lib.errors import InputError
+
+FAILED, REFUSED, CUT_OFF = "failed", "refused", "cut off"
+
+
+class Stopped(InputError):
+    """No further call should be made."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An encoded PNG or JPEG."""
+
+    data: bytes
+    mime: str
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str  # "system", "user" or "assistant"
+    parts: tuple[str | Picture, ...]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`problem` is empty, or one of FAILED, REFUSED and CUT_OFF. `detail` says more about it."""
+
+    text: str
+    problem: str = ""
+    detail: str = ""
+
+
+Ask = Callable[[Sequence[Message]], Reply]

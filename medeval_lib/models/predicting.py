@@ -1,0 +1,198 @@
+"""Run a model over a benchmark, and write the results in the layout that `score` and `RUNS=` read."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice
+from os import PathLike, getpid
+from pathlib import Path
+from typing import Any
+
+from medeval_lib.errors import InputError, count
+from medeval_lib.models import media, tool_loop
+from medeval_lib.models.batch_map import mapped
+from medeval_lib.models.benchmarks.loading import Item, Loaded, Skipped, load
+from medeval_lib.models.chat import FAILED, Message, Reply, Stopped
+from medeval_lib.models.in_process import Function
+from medeval_lib.models.model import Model, Session, as_model, short_name, tokens_in
+from medeval_lib.models.progress import progress
+from medeval_lib.runs import formats, mimic
+from medeval_lib.version import __version__
+
+FORMAT_VERSION = 1
+
+_RESULTS, _SETTINGS, _LOG = "results.json", "prediction.json", "replies.jsonl"
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """`calls` counts those made in this run. `skipped` and `problems` count items by reason."""
+
+    path: Path
+    n: int
+    calls: int
+    skipped: Mapping[str, int]
+    problems: Mapping[str, int]
+    warnings: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `medeval predict --json` prints."""
+        return asdict(self) | {"path": str(self.path), "warnings": list(self.warnings)}
+
+    def lines(self) -> list[str]:
+        return [f"{count(self.n, 'item')}, {count(self.calls, 'new call')}. Results: {self.path}"]
+
+
+@dataclass(frozen=True)
+class _Survey:
+    n: int
+    skipped: Counter[str]
+    unlogged: int
+    tokens: int
+    crowded: int  # items with more images than are shown
+    is_mimic: bool
+
+
+def predict(
+    benchmark: str | PathLike[str],
+    model: Model | str | Function,
+    out: str | PathLike[str],
+    *,
+    source: str | PathLike[str] | None = None,
+    limit: int | None = None,
+    name: str | None = None,
+    prompt: str | PathLike[str] | None = None,
+    max_tokens: int | None = None,
+    max_images: int = 6,
+    slices: int = 11,
+    frames: int = 16,
+    tool_turns: int = 0,
+) -> Predicted:
+    """Write `out/<name>/<DATASET>/results.json`. Run it again to resume, or to retry the calls that failed.
+
+    `benchmark` is a name or a manifest's path, and `prompt` a file with your own template. With `tool_turns`,
+    the model may call `crop_video` and `get_frame` for so many turns.
+    """
+    if (
+        min(max_images, slices, frames, 1 if limit is None else limit, 1 if max_tokens is None else max_tokens) < 1
+        or tool_turns < 0
+    ):
+        raise InputError("The limit and the numbers of tokens, images, slices and frames must be 1 or more.")
+    model = as_model(model)
+    template = formats.read_text(Path(prompt)) if prompt else None
+    loading = partial(load, str(benchmark), Path(source).expanduser() if source else None, prompt=template)
+    loaded, sampling = loading(), media.Sampling(slices, frames, max_images=max_images)
+    folder = Path(out).expanduser() / short_name(name or model.name) / loaded.folder
+    if (folder / _RESULTS).exists() and not (folder / _SETTINGS).exists():
+        raise InputError(f"{folder / _RESULTS} was not written by medeval. Name another --out, or another --name.")
+    session, tokens = Session(model, folder / _LOG), max_tokens or loaded.max_tokens
+
+    # A first pass finds a fault in the source before any call is paid for.
+    survey = _survey(loaded, limit, session, sampling)
+    if not survey.n:
+        raise InputError(
+            f"{loaded.name} has no item to answer ({_tally(survey.skipped) or 'it is empty'}). Check --source."
+        )
+    if survey.is_mimic and survey.unlogged:
+        session.guard_mimic()
+    session.announce(survey.unlogged, survey.tokens, tokens * max(tool_turns, 1))
+
+    def answer(numbered: tuple[int, Item]) -> dict[str, Any]:
+        return _answer(numbered[1], session, tokens, sampling, tool_turns, guard=survey.is_mimic)
+
+    items = enumerate(islice((item for item in loading().items if isinstance(item, Item)), limit))
+    lines, problems, first = {}, Counter[str](), dict[str, str]()
+    with progress(loaded.name, survey.n) as bar:
+        for (number, _), record in mapped(answer, items, session.at_once):
+            lines[number] = json.dumps(record, ensure_ascii=False)
+            if problem := record.get("problem"):
+                problems[problem] += 1
+                first.setdefault(problem, f"item {record['id']}: {record['problem_detail']}")
+            bar.update()
+    if problems[FAILED] == survey.n:
+        raise InputError(f"Every item failed ({first[FAILED]}). Put that right and run this again.")
+    settings = {
+        **{"format_version": FORMAT_VERSION, "medeval": __version__, "benchmark": loaded.name, "model": model.name},
+        **{"prompt": loaded.prompt_hash, "max_tokens": tokens, "temperature": model.temperature, **asdict(sampling)},
+        **{"tool_turns": tool_turns, "limit": limit, "n": survey.n, "skipped": survey.skipped, "problems": +problems},
+    }
+    _replace(folder / _SETTINGS, json.dumps(settings, indent=2) + "\n")
+    _replace(folder / _RESULTS, "[\n" + ",\n".join(lines[number] for number in sorted(lines)) + "\n]\n")
+    warnings = [*loaded.warnings, *_warnings(loaded, survey, +problems, first)]
+    return Predicted(folder / _RESULTS, survey.n, session.calls, dict(survey.skipped), dict(+problems), tuple(warnings))
+
+
+def _survey(loaded: Loaded, limit: int | None, session: Session, sampling: media.Sampling) -> _Survey:
+    n = unlogged = tokens = crowded = 0
+    skipped = Counter[str]()
+    sample: list[Mapping[str, Any]] = []
+    for item in loaded.items:
+        if isinstance(item, Skipped):
+            skipped[item.reason] += 1
+            continue
+        n += 1
+        crowded += sum(isinstance(medium, media.Still) for medium in item.media) > sampling.max_images
+        sample += [{"id": item.id, **item.record, "media": repr(item.media)[:500]}] if n <= 200 else []
+        if item.id not in session.log.items:
+            unlogged += 1
+            tokens += tokens_in([item.prompt], _most_pictures(item, sampling))
+        if n == limit:
+            break
+    is_mimic = loaded.credentialed or mimic.in_records(sample, loaded.files)
+    return _Survey(n, skipped, unlogged, tokens, crowded, is_mimic)
+
+
+def _most_pictures(item: Item, sampling: media.Sampling) -> int:
+    each = {media.Volume: sampling.slices, media.PetCt: 2 * sampling.slices, media.Video: sampling.frames}
+    return sum(each.get(type(medium), 1) for medium in item.media)
+
+
+def _answer(
+    item: Item, session: Session, tokens: int, sampling: media.Sampling, turns: int, *, guard: bool
+) -> dict[str, Any]:
+    def ask(messages: Any) -> Reply:
+        if guard and session.key(messages, tokens) not in session.log.replies:
+            session.guard_mimic()
+        return session.ask(messages, tokens, item.id)
+
+    more: dict[str, Any] = {}
+    try:
+        if turns:
+            reply, more["transcript"] = tool_loop.converse(item, ask, sampling, turns)
+        else:
+            reply = ask([Message("user", (*media.parts(item.media, sampling), item.prompt))])
+    except Stopped:
+        raise
+    except InputError as error:  # one damaged file must not end a long run
+        reply = Reply("", FAILED, str(error))
+    if reply.problem:
+        more |= {"problem": reply.problem, "problem_detail": reply.detail}
+    return {"id": item.id, **item.record, "response": None if reply.problem == FAILED else reply.text, **more}
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{number:,}: {reason}" for reason, number in counts.items())
+
+
+def _warnings(loaded: Loaded, survey: _Survey, problems: Mapping[str, int], first: Mapping[str, str]) -> Iterator[str]:
+    if survey.skipped:
+        yield f"Skipped {count(survey.skipped.total(), 'item')}, which stay out of n ({_tally(survey.skipped)})."
+    if survey.crowded:
+        yield f"Only the first images of {count(survey.crowded, 'item')} were shown. Raise --max-images to show more."
+    if loaded.paper_size and survey.n < loaded.paper_size:
+        yield f"The run is partial: {survey.n:,} items, where the paper has {loaded.paper_size:,}."
+    for problem, number in problems.items():
+        then = "They score as wrong until a rerun answers them" if problem == FAILED else "Their text is kept"
+        yield f"{count(number, 'reply', 'replies')}: {problem} (first, {first[problem]}). {then}."
+
+
+def _replace(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{getpid()}")
+    try:
+        draft.write_bytes(text.encode(errors="backslashreplace"))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
