@@ -8,6 +8,10 @@ HEAVY := $(VENV)-clinical
 install = "$(1)/bin/python" -m pip install -qq --disable-pip-version-check --constraint requirements/$(2).txt --editable
 create = "$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12 ...")' \
 	&& { test -x "$(1)/bin/pip" || "$(PYTHON)" -m venv "$(1)"; }
+# Stamps that stand for several extras.
+EXTRAS_dev := dev,predict
+EXTRAS_hf := hf,predict
+EXTRAS_full := dev,predict,hf,cluster,serve
 PIN := uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --custom-compile-command "make lock" --quiet
 
 # CLINICAL=1 is a notebook parameter, and also picks the environment. READY is that environment's stamp.
@@ -46,19 +50,19 @@ lab: $(dir $(READY)).lab ## Open the notebooks in JupyterLab
 
 predict-tools: $(VENV)/.predict ## Add hub datasets, NIfTI volumes and video to .venv
 
-hf: $(VENV)/.hf $(VENV)/.predict ## Add those, and torch and transformers for hf: models
+hf: $(VENV)/.hf ## Add those, and torch and transformers for hf: models
 
-cluster: $(VENV)/.cluster ## Add Dask, for --scheduler
+cluster: $(dir $(READY)).cluster ## Add Dask, for --scheduler; with CLINICAL=1, to .venv-clinical
 
 bertscore: $(VENV)/.bertscore ## Add BERTScore, with torch, to .venv
 
 clinical: $(HEAVY)/.clinical ## Install RadGraph, CheXbert, RaTEScore and BERTScore into .venv-clinical
 	@echo "The clinical metrics run with $(HEAVY)/bin/medeval"
 
-test: $(VENV)/.dev $(VENV)/.predict $(VENV)/.cluster ## Run the tests of the light install
+test: $(VENV)/.dev ## Run the tests of the light install
 	"$(BIN)/python" -m pytest
 
-test-full: $(addprefix $(HEAVY)/.,dev predict hf cluster serve) ## Run the tests that need torch
+test-full: $(HEAVY)/.full ## Run the tests that need torch
 	"$(HEAVY)/bin/python" -m pytest tests/learned
 
 lint: $(VENV)/.dev ## Run ruff and mypy
@@ -85,7 +89,7 @@ $(VENV)/.light: pyproject.toml requirements/light.txt
 
 $(addprefix $(VENV)/.,dev lab predict hf cluster bertscore): $(VENV)/.%: $(VENV)/.light
 	@echo "Adding the $* extra to $(VENV)" >&2
-	@$(call install,$(VENV),light) ".[$*]"
+	@$(call install,$(VENV),light) ".[$(or $(EXTRAS_$*),$*)]"
 	@touch "$@"
 
 $(HEAVY)/.clinical: pyproject.toml requirements/clinical.txt
@@ -94,7 +98,7 @@ $(HEAVY)/.clinical: pyproject.toml requirements/clinical.txt
 	@$(call install,$(HEAVY),clinical) ".[clinical]"
 	@touch "$@"
 
-$(addprefix $(HEAVY)/.,dev lab predict hf cluster serve): $(HEAVY)/.%: $(HEAVY)/.clinical
+$(addprefix $(HEAVY)/.,full lab cluster): $(HEAVY)/.%: $(HEAVY)/.clinical
 	@echo "Adding the $* extra to $(HEAVY)" >&2
-	@$(call install,$(HEAVY),clinical) ".[$*]"
+	@$(call install,$(HEAVY),clinical) ".[$(or $(EXTRAS_$*),$*)]"
 	@touch "$@"

@@ -170,9 +170,10 @@ def audit(table: str, sizes: Pairs, as_json: bool) -> None:
 @click.argument("file", type=PATH)
 @click.option("--out", type=PATH, metavar="FILE", help="Write the CSV here, and not to standard output.")
 @click.option("--field", metavar="PATH", help="The reports' column. Default: detected, predictions first.")
+@click.option("--ids", is_flag=True, help="Add the input's ids as a last column.")
 @click.option("--explain", is_flag=True, help="Print the sentence and rule behind each label.")
 @shared.as_json
-def label(file: Path, out: Path | None, field: str | None, explain: bool, as_json: bool) -> None:
+def label(file: Path, out: Path | None, field: str | None, ids: bool, explain: bool, as_json: bool) -> None:
     """Give chest X-ray reports 14 CheXpert-style labels.
 
     FILE is a one-column CSV with no header, or any file that `score` reads. In the CSV that is written, 1.0 is
@@ -185,7 +186,9 @@ def label(file: Path, out: Path | None, field: str | None, explain: bool, as_jso
     _say(result.choices)
     _warn(result.warnings)
     if out or not (explain or as_json):
-        _write_csv(result.rows(), out)
+        _write_csv(result.rows(ids=ids), out)
+        if result.ids and not ids:
+            _warn(["The official layout has no ids, so two label files are paired by position. --ids keeps them."])
     if explain or as_json:
         _show(result.to_dict() if as_json else result.lines())
 
@@ -211,7 +214,6 @@ def _list_benchmarks(context: click.Context, _: click.Parameter, wanted: bool) -
 @click.option("--limit", type=int, metavar="N", help="Answer only the first N items.")
 @click.option("--name", metavar="NAME", help="The model's folder. Default: the end of its name.")
 @click.option("--prompt", type=PATH, metavar="FILE", help="Your own template, with {question} and {options}.")
-@click.option("--max-tokens", type=int, metavar="N", help="The longest reply. Default: what suits the benchmark.")
 @click.option("--max-images", default=6, show_default=True, help="2D images of an item to show.")
 @click.option("--slices", default=11, show_default=True, help="Slices of a volume to show.")
 @click.option("--frames", default=16, show_default=True, help="Frames of a video to show.")

@@ -65,6 +65,7 @@ calling = _together(
     click.option(
         "--max-calls", type=int, metavar="N", help="Stop at N new calls; 0 only estimates. Default: 5,000 if remote."
     ),
+    click.option("--max-tokens", type=int, metavar="N", help="The longest reply. Default: what suits the task."),
     click.option("--temperature", default=0.0, show_default=True, help="Of the model's sampling."),
     click.option("--log", type=PATH, metavar="FILE", help="The log of replies to replay and add to."),
     click.option("--allow-mimic-upload", is_flag=True, help="Let MIMIC data go to a host other than this machine."),
@@ -78,7 +79,10 @@ judging = _together(
     calling,
 )
 
-_CALLING = ("base_url", "concurrency", "timeout", "retries", "max_calls", "temperature", "log", "allow_mimic_upload")
+_CALLING = (
+    *("base_url", "concurrency", "timeout", "retries", "max_calls", "max_tokens", "temperature", "log"),
+    "allow_mimic_upload",
+)
 
 
 def model_from(name: str | None, options: dict[str, Any]) -> Any:

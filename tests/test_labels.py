@@ -166,8 +166,8 @@ def test_label_files_are_scored_by_column_name_and_earn_a_match(medeval, write):
         [1 / 2, 1 / 3, 0.4]
     )
     assert "labeler:imported" in scores["chexpert-f1"]["signature"]
-    checked = medeval("check", ours, "--references", theirs, "--claim", "CE-F1=0.400", "--json")
-    assert checked.json["claims"][0]["verdict"] == "matches"
+    checked = medeval("check", ours, "--references", theirs, "--claim", "CE-F1=0.400", "F1-CheXbert=40.0", "--json")
+    assert [(c["verdict"], "imported" in c["reason"]) for c in checked.json["claims"]] == [("matches", True)] * 2
 
 
 def test_label_files_attach_to_the_side_whose_texts_they_hold(write):
@@ -194,3 +194,13 @@ def test_our_own_label_file_stays_approximate(medeval, write, tmp_path):
 def test_a_cell_that_is_no_label_is_named(write):
     with pytest.raises(me.InputError, match=r"a\.csv, row 2: 'Edema' holds '2'"):
         me.read(label_file(write, "a.csv", [{"Reports": "Text.", "Edema": "2"}]), label_file(write, "b.csv", TRUE[:1]))
+
+
+def test_kept_ids_join_label_files_in_any_order_and_a_last_empty_report_stays(medeval, write, tmp_path):
+    rows = [{"id": "a", "report": "Edema."}, {"id": "b", "report": "Fracture."}, {"id": "c", "report": ""}]
+    for name, order in {"x": rows, "y": rows[::-1]}.items():
+        medeval("label", write(f"{name}.csv", order), "--ids", "--out", tmp_path / f"{name}-labels.csv")
+    assert value(me.read(tmp_path / "x-labels.csv", tmp_path / "y-labels.csv"), "chexpert-f1") == 1
+    assert "--ids keeps them" in medeval("label", tmp_path / "x.csv", "--out", tmp_path / "bare.csv").err
+    # The run follows y's order, and the label file x's.
+    assert value(me.attach(me.read(tmp_path / "x.csv", tmp_path / "y.csv"), tmp_path / "bare.csv"), "chexpert-f1") == 1

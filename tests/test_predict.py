@@ -2,10 +2,12 @@
 
 import csv
 import json
+import signal
 import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import pytest
 from fake_endpoint import completion
@@ -121,7 +123,8 @@ def test_a_killed_run_resumes_and_pays_for_nothing_twice(predict, endpoint, mani
 def test_a_version_1_log_replays_with_no_server_and_no_key(medeval, endpoint, write, tmp_path):
     """The key is the start of the SHA-256 of `["gpt-4o", 9, 0.0, [["user", "Q"]]]`, from sha256sum."""
     log = write(
-        "log.jsonl", [{"version": 1, "key": "0cebd0f4fe3042f2acb1a36d433df050", "item": "a", "reply": "stored"}]
+        "log.jsonl",
+        [{"version": 1, "key": "0cebd0f4fe3042f2acb1a36d433df050", "model": "gpt-4o", "item": "a", "reply": "stored"}],
     )
     items = write("one.jsonl", [{"id": "a", "question": "Q", "answer": "stored"}])
     options = ["--prompt", write("p.txt", "{question}"), "--max-tokens", 9, "--log", log, "--out", tmp_path, "--json"]
@@ -178,16 +181,17 @@ def test_a_password_in_a_url_is_refused_unshown(medeval, manifest, tmp_path):
 
 
 def test_mimic_leaves_this_machine_only_with_the_flag(predict, endpoint, manifest, monkeypatch, medeval, write):
-    items = manifest(study_id="50000000")
-    assert predict(items=items).status == 0
+    items = manifest(300)
+    items.write_text(items.read_text().replace("Is 299 so", "Is [**2100-1-1**] so"))
+    assert predict("--limit", 3, items=items).status == 0
     sent = len(endpoint.requests)
     monkeypatch.setattr(client, "is_this_machine", lambda _: False)  # the fake server stands for another host
     assert "--allow-mimic-upload" in predict("--name", "other", items=items).err
-    run = write("run.jsonl", [{"question": "Since when?", "pred": "x", "ref": "since ___"}])
+    run = write("run.jsonl", [{"question": "Since when?", "pred": "since ___", "ref": "x"}])
     judged = medeval("score", run, "--judge", "j", "--base-url", endpoint.url, "--json")
     assert "--allow-mimic-upload" in judged.json["not_computed"][-1]["reason"]
     assert len(endpoint.requests) == sent
-    assert predict("--name", "other", "--allow-mimic-upload", items=items).json["calls"] == 3
+    assert predict("--name", "other", "--allow-mimic-upload", items=items).json["calls"] == 300
 
 
 @pytest.mark.parametrize(
@@ -196,12 +200,13 @@ def test_mimic_leaves_this_machine_only_with_the_flag(predict, endpoint, manifes
         ({"image": ["files/p10/p10000000/s50000000/a.jpg"]}, True),
         ({"id": "00000000-11111111-22222222-33333333-44444444"}, True),
         ({"findings": "Compared with [**2100-1-1**]."}, True),
+        ({"question": "___ year old man with cough."}, True),
         ({"question": "The ___ is the largest organ."}, False),
         ({"id": "CXR1_IM-0001", "findings": "This may mimic a XXXX nodule."}, False),
     ],
 )
 def test_the_signs_of_mimic(record, found):
-    assert mimic.in_records([record], []) == found
+    assert mimic.in_record(record) == found
 
 
 @pytest.mark.parametrize(
@@ -268,3 +273,40 @@ def test_a_damaged_image_fails_its_item_alone(predict, write, tmp_path):
     assert [row["response"] for row in results(done)] == [None, "yes"]
     assert "bad.png" in done.err
     assert "--max-images" in done.err
+
+
+def test_another_model_of_the_same_short_name_keeps_its_results(predict):
+    first = predict()
+    assert "another model, fake" in predict("--model", "owner/fake").err
+    assert len(results(first)) == 3
+    assert "replace an earlier run's 3" in predict("--limit", 1).err
+
+
+def test_other_settings_get_a_new_estimate(predict):
+    predict()
+    assert "to make" not in predict().err
+    assert "3 calls to make" in predict("--max-tokens", 77, "--max-calls", 0).err
+
+
+def test_many_rejected_items_do_not_block_the_rest(predict, endpoint, manifest):
+    endpoint.answer = lambda prompt: "yes" if "Is 0 " in prompt or "Is 69 " in prompt else (400, {}, "{}")
+    assert predict("--concurrency", 1, items=manifest(70)).json["problems"] == {"failed": 68}
+
+
+def test_ctrl_c_keeps_the_calls_in_flight_and_retries_none(endpoint, manifest, tmp_path):
+    release = threading.Event()
+    endpoint.answer = lambda prompt: release.wait(60) and ("yes" if "Is 0 " in prompt else (500, {}, "{}"))
+    where = ["--model", "fake", "--base-url", endpoint.url, "--out", tmp_path, "--concurrency", "2"]
+    command = [sys.executable, "-m", "medeval_lib", "predict", manifest(9), *where]
+    # A shell starts a background job, such as a test run, with this signal ignored.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
+        while len(endpoint.requests) < 2 and process.poll() is None:
+            time.sleep(0.02)
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+        assert any("Waiting for 2 calls" in line for line in process.stderr)
+        release.set()
+        assert "Traceback" not in process.stderr.read()
+    assert len(endpoint.requests) == 2
+    assert json.loads((tmp_path / "fake" / "quiz" / "replies.jsonl").read_text())["reply"] == "yes"

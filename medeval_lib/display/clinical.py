@@ -48,8 +48,8 @@ def clinical_scores(rescoring: Rescoring, also: Sequence[str] = ()) -> Table:
                 said += ["per-item scores imported"] * (found.variant == "imported")
                 numbers.append(computed_number(place, output.origin, found, scale, output.source, "; ".join(said)))
         rows.append(Row(entries, group_of(output), output.is_own))
-    heads = [Column(label(metric.label), "In the paper") for metric in printed]
-    heads += [Column(metric_title(metric) + " ↓" * (metric in _UNSCALED), "Also") for metric in also]
+    heads = [Column(label(metric.label), "The paper's metrics") for metric in printed]
+    heads += [Column(metric_title(metric) + " ↓" * (metric in _UNSCALED), "Other metrics") for metric in also]
     lacking = {m: reason for scores in everything for m, reason in scores.not_computed.items() if needs_a_model(m)}
     doubts = (
         w for scores in everything for w in scores.warnings if " approximate: " in w and not w.startswith("cider")

@@ -1,10 +1,12 @@
 """A figure ready to show, and the look that all figures share."""
 
 import io
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.figure import Figure as Canvas
 
 from medeval_lib.display.table import Number
@@ -13,9 +15,13 @@ from medeval_lib.display.table import Number
 RED, ORANGE, BLUE, SKY, GREEN, PINK = "#D55E00", "#E69F00", "#0072B2", "#56B4E9", "#009E73", "#CC79A7"
 INK, GREY, FAINT, PURPLE = "#1d2430", "#6b7280", "#dfe3e8", "#6b21a8"
 
+# matplotlib's own font has no Chinese, so a model's name may need one of the system's.
+_FALLBACKS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS")
+
 # Used as a decorator. Text is never read as mathematics, so a model may be called `$x$`.
 styled = matplotlib.rc_context(
     {
+        "font.family": ["DejaVu Sans", *(name for name in _FALLBACKS if name in font_manager.get_font_names())],
         "font.size": 9.5,
         "text.parse_math": False,
         "text.color": INK,
@@ -41,7 +47,10 @@ class Figure:
     @styled
     def render(self, kind: str) -> bytes:
         buffer = io.BytesIO()
-        self.canvas.savefig(buffer, format=kind, dpi=180, metadata={"CreationDate": None} if kind == "pdf" else None)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the figure shows a box, which says as much
+            metadata = {"CreationDate": None} if kind == "pdf" else None
+            self.canvas.savefig(buffer, format=kind, dpi=180, metadata=metadata)
         return buffer.getvalue()
 
 

@@ -87,6 +87,9 @@ def label(metric: str) -> str:
 
 def metric_title(name: str) -> str:
     """One of our metric names as papers spell it."""
+    name, _, variant = name.partition(":")
+    if variant:
+        return f"{metric_title(name)} ({variant})"
     if name.startswith(("bleu", "rouge", "meteor")):
         return name.upper()
     return " ".join(_TITLES.get(part, part) for part in name.split("-")) if name.split("-")[0] in _TITLES else name

@@ -69,6 +69,10 @@ def _chexpert(job: Job) -> Sides:
 
 
 def _chexbert(job: Job) -> Sides:
+    if {OF_PREDICTIONS, OF_REFERENCES} <= job.run.imported.keys():
+        return _chexpert(job)
+    if not job.run.has_texts:
+        raise NotComputed(f"CheXbert needs the reports, and one file holds only their labels. {_LACKS_LABELS}")
     found, remarks = chexbert.readings(job)
     texts = job.texts
     return Sides([found[t].labels for t in texts.predictions], [found[t[0]].labels for t in texts.references], remarks)

@@ -61,7 +61,7 @@ def measure(run: Run, request: Request, memo: dict[Hashable, Any], tools: Tools)
     """Calls on the same run should share `memo`."""
     metric, job = request.metric, job_for(run, request, memo, tools)
     is_imported = metric.variant == imported.VARIANT
-    if not run.has_texts and not is_imported and not metric.name.startswith("chexpert-"):
+    if not run.has_texts and not is_imported and metric.family != "labels":
         raise NotComputed("It needs the reports, and a file holds only their labels. Use the chexpert metrics.")
     if metric.needs.startswith("`make") and batch_map.barred_hosts() and mimic.in_run(run):
         raise NotComputed(mimic.refusal(batch_map.barred_hosts()[0]))

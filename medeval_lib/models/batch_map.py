@@ -1,5 +1,6 @@
 """Map a function over many inputs: in threads here, and inside `cluster` on a Dask cluster's workers."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -8,8 +9,8 @@ from contextvars import ContextVar, copy_context
 from itertools import islice
 from typing import Any, TypeVar
 
-from medeval_lib.errors import InputError
-from medeval_lib.models.chat import Stopped
+from medeval_lib.errors import InputError, count
+from medeval_lib.models.chat import INTERRUPTED, Stopped
 from medeval_lib.models.endpoint import host_of, is_this_machine
 
 T = TypeVar("T")
@@ -90,11 +91,18 @@ def mapped(function: Callable[[T], R], inputs: Iterable[T], at_once: int) -> Ite
         yield from ((entry, function(entry)) for entry in waiting)
         return
     running: dict[Future[R], T] = {}
+    context, interrupted = copy_context(), threading.Event()
+    context.run(INTERRUPTED.set, interrupted)
     with ThreadPoolExecutor(at_once) as pool:  # on an error or Ctrl-C, it lets the calls in flight finish
-        while True:
-            for entry in islice(waiting, at_once - len(running)):
-                running[pool.submit(copy_context().run, function, entry)] = entry
-            if not running:
-                return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+        try:
+            while True:
+                for entry in islice(waiting, at_once - len(running)):
+                    running[pool.submit(context.copy().run, function, entry)] = entry
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    yield running.pop(future), future.result()
+        except (KeyboardInterrupt, GeneratorExit):
+            interrupted.set()
+            print(f"Waiting for {count(len(running), 'call')} in flight, so that none is lost.", file=sys.stderr)
+            raise

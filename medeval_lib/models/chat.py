@@ -1,11 +1,17 @@
 """What goes to a model, and what comes back."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
+from threading import Event
 
 from medeval_lib.errors import InputError
 
 FAILED, REFUSED, CUT_OFF = "failed", "refused", "cut off"
+LIMIT_REACHED = "the token limit was reached; raise --max-tokens"
+
+# Set once the user has interrupted the calls of this context, so that none is tried again.
+INTERRUPTED: ContextVar[Event] = ContextVar("interrupted")
 
 
 class Stopped(InputError):

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from medeval_lib.errors import InputError, shorten
-from medeval_lib.models.chat import CUT_OFF, FAILED, REFUSED, Message, Reply, Stopped
+from medeval_lib.models.chat import CUT_OFF, FAILED, INTERRUPTED, LIMIT_REACHED, REFUSED, Message, Reply, Stopped
 
 OPENAI = "https://api.openai.com/v1"
 KEY_VARIABLE = "OPENAI_API_KEY"
@@ -53,9 +53,10 @@ class Endpoint:
         if not (self._key.isascii() and self._key.isprintable()):
             raise Stopped(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
         # What is sent to this machine must stay on it, whatever the proxy settings.
-        direct = openai.DefaultHttpxClient(trust_env=False, follow_redirects=False) if is_this_machine(url) else None
+        direct: dict[str, Any] = {"trust_env": False, "follow_redirects": False} if is_this_machine(url) else {}
+        transport = openai.DefaultHttpxClient(event_hooks={"request": [_unless_interrupted]}, **direct)
         self._client = openai.OpenAI(
-            api_key=self._key or "none", base_url=url, timeout=timeout, max_retries=retries, http_client=direct
+            api_key=self._key or "none", base_url=url, timeout=timeout, max_retries=retries, http_client=transport
         )
 
     def __call__(self, messages: Sequence[Message], max_tokens: int, temperature: float) -> Reply:
@@ -88,6 +89,11 @@ class Endpoint:
         return shorten(re.sub(r"\bsk-[\w*.-]{4,}", "[key]", " ".join(text.split())), limit) if limit else text
 
 
+def _unless_interrupted(_: object) -> None:
+    if (interrupted := INTERRUPTED.get(None)) and interrupted.is_set():
+        raise KeyboardInterrupt  # the package would retry after any Exception
+
+
 def _turn(message: Message) -> dict[str, Any]:
     if all(isinstance(part, str) for part in message.parts):
         return {"role": message.role, "content": "\n".join(map(str, message.parts))}
@@ -118,4 +124,4 @@ def _parse(body: str) -> Reply:
         return Reply("", FAILED, f"the server's answer is no whole chat completion: {body}")
     if refusal or finish == "content_filter":
         return Reply(text, REFUSED, refusal or "content filter")
-    return Reply(text, CUT_OFF, "the token limit was reached") if finish == "length" else Reply(text)
+    return Reply(text, CUT_OFF, LIMIT_REACHED) if finish == "length" else Reply(text)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import shorten
-from medeval_lib.models.chat import CUT_OFF, FAILED, Message, Reply, Stopped
+from medeval_lib.models.chat import CUT_OFF, FAILED, LIMIT_REACHED, Message, Reply, Stopped
 from medeval_lib.models.hub import hub_is_reachable
 
 Function = Callable[[list[dict[str, Any]]], str]
@@ -51,12 +51,13 @@ def _load(name: str) -> tuple[Any, Any, bool]:
         raise Stopped("An `hf:` model needs torch and transformers. Run `make hf`, or `pip install '.[hf]'`.")
     import torch
     import transformers
-    from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES as SEEING
+    from transformers.models.auto import modeling_auto
 
     transformers.logging.set_verbosity_error()
     options = {"local_files_only": Path(name).is_dir() or not hub_is_reachable(), "trust_remote_code": False}
     try:
-        sees = transformers.AutoConfig.from_pretrained(name, **options).model_type in SEEING
+        config = transformers.AutoConfig.from_pretrained(name, **options)
+        sees = config.model_type in modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
         kind = transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
         gpu = torch.cuda.is_available()
         # Most processors are several times slower in half precision.
@@ -68,8 +69,8 @@ def _load(name: str) -> tuple[Any, Any, bool]:
         )
     except Exception as error:
         raise Stopped(
-            f"{name} could not be loaded ({_cause(error)}). Check the name and the connection. For a gated model, accept "
-            "its terms on the hub and run `hf auth login`. Serve a model that needs its own code, and use --base-url."
+            f"{name} could not be loaded ({_cause(error)}). Check the name and the connection. For a gated model, "
+            "accept its terms and run `hf auth login`. Serve a model that needs its own code, and use --base-url."
         ) from None
     if not getattr(processor, "chat_template", None):
         raise Stopped(f"{name} has no chat template. Use its instruction-tuned version.")
@@ -101,4 +102,4 @@ def generate(name: str, messages: Sequence[Message], max_tokens: int, temperatur
     text = processor.decode(tokens, skip_special_tokens=True).strip()
     ends = model.generation_config.eos_token_id
     finished = len(tokens) < max_tokens or int(tokens[-1]) in (ends if isinstance(ends, list) else [ends])
-    return Reply(text) if finished else Reply(text, CUT_OFF, "the token limit was reached")
+    return Reply(text) if finished else Reply(text, CUT_OFF, LIMIT_REACHED)

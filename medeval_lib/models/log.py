@@ -30,7 +30,7 @@ class ReplyLog:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.replies: dict[str, Reply] = {}
-        self.items: set[str] = set()
+        self.items: set[tuple[str, str]] = set()  # each model, with an item that it answered
         self._opening = b""
         if path and path.exists():
             self._read(path)
@@ -54,7 +54,7 @@ class ReplyLog:
                     self.replies[entry["key"]] = Reply(
                         entry["reply"], entry.get("problem", ""), entry.get("detail", "")
                     )
-                    self.items.add(entry.get("item", ""))
+                    self.items.add((entry.get("model", ""), entry.get("item", "")))
         self._opening = b"" if line.endswith(b"\n") else b"\n"
         if torn:
             print(

@@ -14,7 +14,6 @@ from medeval_lib.errors import InputError, count
 from medeval_lib.models import batch_map, endpoint, in_process
 from medeval_lib.models.chat import FAILED, Message, Reply, Stopped
 from medeval_lib.models.log import ReplyLog, key_of
-from medeval_lib.runs import mimic
 
 PAID_CAP = 5000
 
@@ -28,6 +27,7 @@ class Model:
     """`source` is a model's name at an OpenAI-compatible endpoint, `hf:NAME`, or a function from messages to text.
 
     `max_calls` caps the calls that the log does not answer; by default that is 5,000 if they leave this machine.
+    `max_tokens` is the longest reply; by default it suits the task.
     MIMIC data leaves this machine only with `allow_mimic_upload`.
     """
 
@@ -38,6 +38,7 @@ class Model:
     timeout: float = 120
     retries: int = 4
     max_calls: int | None = None
+    max_tokens: int | None = None
     temperature: float = 0
     log: str | PathLike[str] | None = None
     allow_mimic_upload: bool = False
@@ -47,12 +48,9 @@ class Model:
             raise InputError("A model is its name at an endpoint, `hf:NAME`, or a function.")
         if self.base_url and not self.is_served:
             raise InputError(f"{self.name} runs in this process, so it takes no base URL.")
-        if (
-            self.timeout <= 0
-            or min(self.retries, self.max_calls or 0, self.temperature) < 0
-            or (self.concurrency or 1) < 1
-        ):
-            raise InputError("The time-out and concurrency must be above 0, and the other numbers not below it.")
+        positive = (self.timeout, *(number for number in (self.concurrency, self.max_tokens) if number is not None))
+        if min(positive) <= 0 or min(self.retries, self.max_calls or 0, self.temperature) < 0:
+            raise InputError("The time-out, concurrency and token limit must be above 0, and the rest not below.")
         if self.is_served:
             endpoint.checked_url(self.base_url)
 
@@ -98,10 +96,12 @@ class Session:
     def at_once(self) -> int:
         return self.model.concurrency or (8 if self.url else 1 if callable(self.model.source) else batch_map.width())
 
-    def guard_mimic(self) -> None:
-        hosts = [endpoint.host_of(self.url)] * self.is_paid if self.url else batch_map.barred_hosts()
-        if hosts and not self.model.allow_mimic_upload and not callable(self.model.source):
-            raise Stopped(mimic.refusal(hosts[0]))
+    @property
+    def barred_host(self) -> str:
+        """A host that the calls would reach and MIMIC data must not, if there is one."""
+        if self.model.allow_mimic_upload or callable(self.model.source):
+            return ""
+        return endpoint.host_of(self.url) * self.is_paid if self.url else next(iter(batch_map.barred_hosts()), "")
 
     def announce(self, calls: int, tokens: int, max_tokens: int) -> None:
         """Say what the calls that the log does not answer will take."""
@@ -129,7 +129,9 @@ class Session:
             reply = self._admit()(messages, max_tokens, self.model.temperature)
             with self._lock:
                 self.log.add(key, self.model.name, item, messages, reply)
-                self._failures = self._failures + 1 if reply.problem == FAILED else 0
+                # Once the server has worked, a request that it rejects is that item's fault.
+                its_own = bool(self.log.replies) and reply.detail.startswith(("HTTP 400", "HTTP 413", "HTTP 422"))
+                self._failures = self._failures + 1 if reply.problem == FAILED and not its_own else 0
                 if self._failures >= (_FAILURES_IN_A_ROW if self.log.replies else _FAILURES_AT_FIRST):
                     raise Stopped(
                         f"{self._failures} calls to {self.model.name} failed in a row, the last with: {reply.detail}. "

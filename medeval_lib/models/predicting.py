@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
@@ -14,7 +14,7 @@ from medeval_lib.errors import InputError, count
 from medeval_lib.models import media, tool_loop
 from medeval_lib.models.batch_map import mapped
 from medeval_lib.models.benchmarks.loading import Item, Loaded, Skipped, load
-from medeval_lib.models.chat import FAILED, Message, Reply, Stopped
+from medeval_lib.models.chat import FAILED, Ask, Message, Reply, Stopped
 from medeval_lib.models.in_process import Function
 from medeval_lib.models.model import Model, Session, as_model, short_name, tokens_in
 from medeval_lib.models.progress import progress
@@ -24,6 +24,9 @@ from medeval_lib.version import __version__
 FORMAT_VERSION = 1
 
 _RESULTS, _SETTINGS, _LOG = "results.json", "prediction.json", "replies.jsonl"
+_TOOL_TURN_TOKENS = 1024  # room to reason before a call
+
+Exchange = tuple[Reply, list[dict[str, Any]]]  # the last reply, and the transcript of a tool loop
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class _Survey:
     unlogged: int
     tokens: int
     crowded: int  # items with more images than are shown
-    is_mimic: bool
+    is_mimic: bool  # and bound for a host that it must not reach
 
 
 def predict(
@@ -64,7 +67,6 @@ def predict(
     limit: int | None = None,
     name: str | None = None,
     prompt: str | PathLike[str] | None = None,
-    max_tokens: int | None = None,
     max_images: int = 6,
     slices: int = 11,
     frames: int = 16,
@@ -75,32 +77,37 @@ def predict(
     `benchmark` is a name or a manifest's path, and `prompt` a file with your own template. With `tool_turns`,
     the model may call `crop_video` and `get_frame` for so many turns.
     """
-    if (
-        min(max_images, slices, frames, 1 if limit is None else limit, 1 if max_tokens is None else max_tokens) < 1
-        or tool_turns < 0
-    ):
-        raise InputError("The limit and the numbers of tokens, images, slices and frames must be 1 or more.")
+    if min(max_images, slices, frames, 1 if limit is None else limit) < 1 or tool_turns < 0:
+        raise InputError("The limit and the numbers of images, slices and frames must be 1 or more.")
     model = as_model(model)
     template = formats.read_text(Path(prompt)) if prompt else None
     loading = partial(load, str(benchmark), Path(source).expanduser() if source else None, prompt=template)
     loaded, sampling = loading(), media.Sampling(slices, frames, max_images=max_images)
     folder = Path(out).expanduser() / short_name(name or model.name) / loaded.folder
-    if (folder / _RESULTS).exists() and not (folder / _SETTINGS).exists():
-        raise InputError(f"{folder / _RESULTS} was not written by medeval. Name another --out, or another --name.")
-    session, tokens = Session(model, folder / _LOG), max_tokens or loaded.max_tokens
+    replaced = _size_of_earlier_run(folder, model.name)
+    session = Session(model, folder / _LOG)
+    tokens = model.max_tokens or max(loaded.max_tokens, _TOOL_TURN_TOKENS if tool_turns else 0)
+    exchange = partial(_exchange, sampling=sampling, turns=tool_turns)
 
     # A first pass finds a fault in the source before any call is paid for.
-    survey = _survey(loaded, limit, session, sampling)
+    survey = _survey(loaded, limit, session, sampling, lambda item: _is_logged(item, exchange, session, tokens))
     if not survey.n:
         raise InputError(
             f"{loaded.name} has no item to answer ({_tally(survey.skipped) or 'it is empty'}). Check --source."
         )
     if survey.is_mimic and survey.unlogged:
-        session.guard_mimic()
+        raise Stopped(mimic.refusal(session.barred_host))
     session.announce(survey.unlogged, survey.tokens, tokens * max(tool_turns, 1))
 
     def answer(numbered: tuple[int, Item]) -> dict[str, Any]:
-        return _answer(numbered[1], session, tokens, sampling, tool_turns, guard=survey.is_mimic)
+        item = numbered[1]
+
+        def ask(messages: Sequence[Message]) -> Reply:
+            if survey.is_mimic and session.key(messages, tokens) not in session.log.replies:
+                raise Stopped(mimic.refusal(session.barred_host))
+            return session.ask(messages, tokens, item.id)
+
+        return _record(item, *exchange(item, ask))
 
     items = enumerate(islice((item for item in loading().items if isinstance(item, Item)), limit))
     lines, problems, first = {}, Counter[str](), dict[str, str]()
@@ -121,27 +128,57 @@ def predict(
     _replace(folder / _SETTINGS, json.dumps(settings, indent=2) + "\n")
     _replace(folder / _RESULTS, "[\n" + ",\n".join(lines[number] for number in sorted(lines)) + "\n]\n")
     warnings = [*loaded.warnings, *_warnings(loaded, survey, +problems, first)]
+    if replaced > survey.n:
+        warnings.append(f"These results replace an earlier run's {replaced:,}. Its replies are still in the log.")
     return Predicted(folder / _RESULTS, survey.n, session.calls, dict(survey.skipped), dict(+problems), tuple(warnings))
 
 
-def _survey(loaded: Loaded, limit: int | None, session: Session, sampling: media.Sampling) -> _Survey:
+def _size_of_earlier_run(folder: Path, model: str) -> int:
+    """Only this model's own results may be replaced."""
+    if not (folder / _RESULTS).exists():
+        return 0
+    remedy = "Give another --out, or another --name."
+    try:
+        earlier = json.loads((folder / _SETTINGS).read_bytes())
+        owner, size = earlier["model"], int(earlier["n"])
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{folder / _RESULTS} was not written by medeval. {remedy}") from None
+    if owner != model:
+        raise InputError(f"{folder} holds the results of another model, {owner}. {remedy}")
+    return size
+
+
+def _survey(
+    loaded: Loaded, limit: int | None, session: Session, sampling: media.Sampling, is_logged: Callable[[Item], bool]
+) -> _Survey:
     n = unlogged = tokens = crowded = 0
     skipped = Counter[str]()
-    sample: list[Mapping[str, Any]] = []
+    guarded = bool(session.barred_host)
+    is_mimic = guarded and (loaded.credentialed or mimic.in_files(loaded.files))
+    same_settings = None
     for item in loaded.items:
         if isinstance(item, Skipped):
             skipped[item.reason] += 1
             continue
         n += 1
         crowded += sum(isinstance(medium, media.Still) for medium in item.media) > sampling.max_images
-        sample += [{"id": item.id, **item.record, "media": repr(item.media)[:500]}] if n <= 200 else []
-        if item.id not in session.log.items:
+        is_mimic = is_mimic or (guarded and mimic.in_record({"id": item.id, **item.record, "media": item.media}))
+        answered = (session.model.name, item.id) in session.log.items
+        if answered and same_settings is None:  # a key needs the images, so one item stands for all
+            same_settings = is_logged(item)
+        if not (answered and same_settings):
             unlogged += 1
             tokens += tokens_in([item.prompt], _most_pictures(item, sampling))
         if n == limit:
             break
-    is_mimic = loaded.credentialed or mimic.in_records(sample, loaded.files)
     return _Survey(n, skipped, unlogged, tokens, crowded, is_mimic)
+
+
+def _is_logged(item: Item, exchange: Callable[[Item, Ask], Exchange], session: Session, tokens: int) -> bool:
+    def replay(messages: Sequence[Message]) -> Reply:
+        return session.log.replies.get(session.key(messages, tokens), Reply("", FAILED))
+
+    return exchange(item, replay)[0].problem != FAILED
 
 
 def _most_pictures(item: Item, sampling: media.Sampling) -> int:
@@ -149,27 +186,22 @@ def _most_pictures(item: Item, sampling: media.Sampling) -> int:
     return sum(each.get(type(medium), 1) for medium in item.media)
 
 
-def _answer(
-    item: Item, session: Session, tokens: int, sampling: media.Sampling, turns: int, *, guard: bool
-) -> dict[str, Any]:
-    def ask(messages: Any) -> Reply:
-        if guard and session.key(messages, tokens) not in session.log.replies:
-            session.guard_mimic()
-        return session.ask(messages, tokens, item.id)
-
-    more: dict[str, Any] = {}
+def _exchange(item: Item, ask: Ask, sampling: media.Sampling, turns: int) -> Exchange:
     try:
         if turns:
-            reply, more["transcript"] = tool_loop.converse(item, ask, sampling, turns)
-        else:
-            reply = ask([Message("user", (*media.parts(item.media, sampling), item.prompt))])
+            return tool_loop.converse(item, ask, sampling, turns)
+        return ask([Message("user", (*media.parts(item.media, sampling), item.prompt))]), []
     except Stopped:
         raise
     except InputError as error:  # one damaged file must not end a long run
-        reply = Reply("", FAILED, str(error))
+        return Reply("", FAILED, str(error)), []
+
+
+def _record(item: Item, reply: Reply, transcript: list[dict[str, Any]]) -> dict[str, Any]:
+    record = {"id": item.id, **item.record, "response": None if reply.problem == FAILED else reply.text}
     if reply.problem:
-        more |= {"problem": reply.problem, "problem_detail": reply.detail}
-    return {"id": item.id, **item.record, "response": None if reply.problem == FAILED else reply.text, **more}
+        record |= {"problem": reply.problem, "problem_detail": reply.detail}
+    return record | ({"transcript": transcript} if transcript else {})
 
 
 def _tally(counts: Mapping[str, int]) -> str:

@@ -125,8 +125,10 @@ def _pairings(run: Run, table: Table) -> Iterator[tuple[list[int], str, bool]]:
         fits = run.has_ids or len(table) == len(run)
         if fits and len(index) == len(table) and all(key in index for key in run.ids):
             yield [index[key] for key in run.ids], f"joined by {column!r}", True
-    if len(table) == len(run):
-        yield list(range(len(run))), "joined by position, as the texts agree", False
+    # A run stands in its references' order, and the file may stand in its predictions'.
+    as_predicted = [row for row in run.reading.prediction_rows if row is not None and row < len(table)]
+    orders = [as_predicted] * (len(as_predicted) == len(run)) + [list(range(len(run)))] * (len(table) == len(run))
+    yield from ((rows, "joined by position, as the texts agree", False) for rows in orders)
 
 
 def _join(run: Run, table: Table, *, either_side: bool) -> tuple[list[int], str, str]:

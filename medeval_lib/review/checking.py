@@ -24,8 +24,9 @@ from medeval_lib.runs.run import Run
 _CHANCE = 0.05  # a lone match is suspect if a search like this one would find one so often anyway
 _NEAREST = 3
 _NOT_OURS = {
-    "stored": "These are the file's stored verdicts, not ours.",
-    imported.VARIANT: "The per-item scores were imported; only their mean is ours.",
+    ":stored|": "These are the file's stored verdicts, not ours.",
+    "|labeler:imported|": "The labels were imported, and are taken to be those of the paper's labeler.",
+    ":imported|": "The per-item scores were imported; only their mean is ours.",
 }
 
 
@@ -236,7 +237,7 @@ def _verdict(search: Search, claim: Claim, explained: dict[str, list[Trial]], wa
                     f"The match of {claim.label}={claim.printed} could be chance: it has few digits for the number of "
                     f"values tried ({len(trials)}), and no other claim supports it. Add more of the paper's numbers."
                 )
-            reason = _NOT_OURS.get(best.candidate.variant, "")
+            reason = next((text for mark, text in _NOT_OURS.items() if mark in best.candidate.signature), "")
             return _with(base, said.MATCHES if best.is_stated else said.MATCHES_OTHER, best.candidate, reason)
     scale = min(claim.scales, key=lambda scale: min(_distance(value * scale, float(claim.printed)) for value in values))
     by_value = {

@@ -1,6 +1,7 @@
 """Label reports with the CheXpert-style rules, and show why."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from medeval_lib.errors import InputError, count, shorten, some
 from medeval_lib.metrics.labeler.labelling import Labelled, label_report, rules_version
 from medeval_lib.metrics.language import are_english, looks_english
 from medeval_lib.review.plain import Shown
+from medeval_lib.runs import joining
 from medeval_lib.runs.labels import OBSERVATIONS
 from medeval_lib.runs.reading import read_texts
 from medeval_lib.runs.run import as_text, is_empty
@@ -27,16 +29,20 @@ class LabelledReports(Shown):
     results: tuple[Labelled, ...]
     choices: tuple[str, ...]
     warnings: tuple[str, ...]
+    ids: tuple[str, ...] = ()  # if the file had some
 
-    def rows(self) -> list[list[Any]]:
-        """The official labeler's columns, under their header."""
-        return [["Reports", *OBSERVATIONS]] + [
+    def rows(self, *, ids: bool = False) -> list[list[Any]]:
+        """The official labeler's columns, under their header. `ids` adds a last column, to join label files by."""
+        rows: list[list[Any]] = [["Reports", *OBSERVATIONS]] + [
             [
                 text.encode(errors="replace").decode(),
                 *(None if value is None else float(value) for value in result.labels),
             ]
             for text, result in zip(self.texts, self.results, strict=True)
         ]
+        if ids and not self.ids:
+            raise InputError("The reports have no column of distinct ids to keep. Leave out --ids.")
+        return [[*row, name] for row, name in zip(rows, ("id", *self.ids), strict=True)] if ids else rows
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -75,9 +81,12 @@ def label(reports: str | PathLike[str] | Iterable[str | None], *, field: str | N
     """Give each chest X-ray report 14 CheXpert-style labels. `reports` is a list of texts, or a file's path."""
     choices: list[str] = []
     warnings: list[str] = []
+    ids: list[str] = []
     if isinstance(reports, str | PathLike):
         texts, table, columns = read_texts(reports, field)
         choices, warnings = [f"reports: {some(columns)} in {table.path}", *table.choices], list(table.warnings)
+        with suppress(InputError):  # labelling needs no ids, so they need not be sound
+            ids = joining.within(table, None).ids or []
     else:
         texts = [as_text(text) or "" for text in reports]
     if not are_english(texts):
@@ -89,4 +98,6 @@ def label(reports: str | PathLike[str] | Iterable[str | None], *, field: str | N
         if numbers := [number for number, flag in enumerate(flags, 1) if flag]:
             warnings.append(f"{count(len(numbers), 'report is', 'reports are')} {what}: {some(numbers, quoted=False)}.")
     found = {text: label_report(text) for text in set(texts)}
-    return LabelledReports(tuple(texts), tuple(found[text] for text in texts), tuple(choices), tuple(warnings))
+    return LabelledReports(
+        tuple(texts), tuple(found[text] for text in texts), tuple(choices), tuple(warnings), tuple(ids)
+    )

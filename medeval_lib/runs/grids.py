@@ -122,7 +122,7 @@ def _with_header(path: Path, grid: Grid, at: int) -> Table:
     choices = [f"{path}: the header is row {grid.lines[at]}; the title above it was skipped"] * any(
         map(_filled, grid.rows[:at])
     )
-    if width > 1 and len(rows) > 1 and _is_total(rows[-1]):
+    if width > 1 and len(rows) > 1 and _filled(rows[-1]) and _is_total(rows[-1]):
         choices.append(f"{path}: the last row is a summary, not an item")
         rows, lines = rows[:-1], lines[:-1]
     header[0] = header[0] or UNNAMED

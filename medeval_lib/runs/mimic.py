@@ -1,7 +1,7 @@
 """Recognise MIMIC data, whose terms of use limit where it may be sent. In doubt, the answer is yes."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from medeval_lib.runs.run import Run
@@ -11,19 +11,22 @@ _SIGNS = re.compile(
     r"(?i)mimic[-_ ]?(?:cxr|iii|iv)|[\da-f]{8}(?:-[\da-f]{8}){4}|\bp1\d{7}[/\\]+s5\d{7}|\[\*\*.{0,60}?\*\*\]"
 )
 _STUDY = re.compile(r"s5\d{7}|1\d{7}[_/-]s?5\d{7}")
-_BLANKED = re.compile(r"(?<!_)___(?!_)")  # MIMIC-CXR's mark; an exam question's gap can look the same
+# MIMIC-CXR's mark. A gap in an exam question looks the same, so there it counts only beside an age, a name or a date.
+_BLANKED = re.compile(r"(?<!_)___(?!_)")
+_BLANKED_DETAIL = re.compile(r"(?i)___[- ]?(?:years?\b|y/?o\b|[MF]\b)|(?:Dr\.|compar\w+ (?:to|with)|dated|since) ___")
 _QUESTIONS = ("question", "prompt", "choices", "options")
 
 
-def in_records(records: Sequence[Mapping[str, Any]], files: Iterable[str]) -> bool:
-    if any("mimic" in file.lower() for file in files):
-        return True
-    for record in records:
-        for name, value in record.items():
-            text = str(value)
-            is_study = _STUDY.fullmatch(text) or (name.lower().endswith("id") and re.fullmatch(r"5\d{7}", text))
-            if is_study or _SIGNS.search(text) or (name not in _QUESTIONS and _BLANKED.search(text)):
-                return True
+def in_files(files: Iterable[str]) -> bool:
+    return any("mimic" in file.lower() for file in files)
+
+
+def in_record(record: Mapping[str, Any]) -> bool:
+    for name, value in record.items():
+        text = str(value)
+        is_study = _STUDY.fullmatch(text) or (name.lower().endswith("id") and re.fullmatch(r"5\d{7}", text))
+        if is_study or _SIGNS.search(text) or (_BLANKED_DETAIL if name in _QUESTIONS else _BLANKED).search(text):
+            return True
     return False
 
 
@@ -35,8 +38,6 @@ def refusal(host: str) -> str:
 
 
 def in_run(run: Run) -> bool:
-    records = [
-        {"id": run.ids[i], "reference": run.references[i], **{name: values[i] for name, values in run.tags.items()}}
-        for i in range(0, len(run), max(1, len(run) // 2000))
-    ]
-    return in_records(records, (path for path, _ in run.reading.files))
+    columns = {**run.tags, "id": run.ids, "question": run.questions, "reply": run.replies, "gold": run.references}
+    records = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return in_files(path for path, _ in run.reading.files) or any(map(in_record, records))

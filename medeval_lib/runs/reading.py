@@ -222,6 +222,7 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
             choices=tuple(choices),
             warnings=(*(warning for table in tables for warning in table.warnings), *join.warnings),
             cluster_field=cluster_field,
+            prediction_rows=join.predicted,
         ),
     )
 

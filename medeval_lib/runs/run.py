@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +24,7 @@ class Reading:
     choices: Texts = ()
     warnings: Texts = ()
     cluster_field: str = "cluster"
+    prediction_rows: Sequence[int | None] = field(default=(), repr=False)  # where each item stood in its file
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ class Run:
             name: {key: picked(v) for key, v in getattr(self, name).items()} for name in ("tags", "sections")
         }
         imported = {name: column.take(indices) for name, column in self.imported.items()}
-        return replace(self, **columns, **keyed, imported=imported)
+        return replace(self, **columns, **keyed, imported=imported, reading=replace(self.reading, prediction_rows=()))
 
     @property
     def has_texts(self) -> bool:

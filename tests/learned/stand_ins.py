@@ -120,21 +120,21 @@ def radgraph(root, model_type):
     reader = DyGIEReader(1, {"bert": token_indexers.PretrainedTransformerMismatchedIndexer(**bert)})
 
     def loss(pair):
-        words, entities, relations = [], [], []
+        words, entities = [], []
         for sentence in pair:
             at, absent = len(words), sentence[0] == "no"
             words += sentence
             entities += [[at + 1, at + 1, "ANAT-DP"], [at + 2, at + 2, "OBS-DA" if absent else "OBS-DP"]]
             entities += [] if absent else [[at, at, "OBS-DP"]]
-            relations += [] if absent else [[at + 2, at + 2, at + 1, at + 1, "located_at"]]
+        # The first sentence's words relate to all words. That is quick to learn, and makes the three levels differ.
+        relations = [[a, a, b, b, "located_at"] for a in range(4) for b in range(len(words))]
         document = {"doc_key": "0", "dataset": model_type, "sentences": [words]}
         batch = Batch([reader.text_to_instance(document | {"ner": [entities], "relations": [relations]})])
         batch.index_instances(labels)
         return model(**batch.as_tensor_dict())["loss"]
 
-    _train(
-        model, [lambda i=i: loss((SENTENCES[i % 6 * 17], SENTENCES[89 - i % 6 * 13])) for i in range(150)], rate=3e-3
-    )
+    pairs = [(SENTENCES[i % 6 * 17], SENTENCES[89 - i % 6 * 13]) for i in range(90)]
+    _train(model, [lambda pair=pair: loss(pair) for pair in pairs], rate=3e-3)
     torch.save(model.state_dict(), folder / "weights.th")
     return folder
 

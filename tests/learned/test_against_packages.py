@@ -15,6 +15,7 @@ PAIRS = [
     ("no left effusion. small right nodule.", "no apical pneumothorax.  small left opacity, 2.5 cm; X-ray."),
     ("Large right opacity.\nno pleural edema. small left nodule.", "Large right opacity. Large left nodule."),
     ("Large left effusion. small right nodule.", "no left effusion."),
+    ("no apical nodule. small right edema.", "small right edema. no apical nodule."),
 ]
 PREDICTIONS, REFERENCES = map(list, zip(*PAIRS, strict=True))
 RUN = me.Run(PREDICTIONS, REFERENCES)

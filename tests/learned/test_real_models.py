@@ -38,7 +38,7 @@ def test_real_questions_on_real_images(medeval, public, tmp_path):
 
 def test_a_report_a_volume_and_a_video(public, recorded, write, tmp_path):
     public("iu-xray/medevalkit-test.json")
-    report = me.predict("iu-xray", SEEING, tmp_path, source=recorded("iu-images"), limit=1, max_tokens=4)
+    report = me.predict("iu-xray", me.Model(SEEING, max_tokens=4), tmp_path, source=recorded("iu-images"), limit=1)
     assert (report.n, report.problems) == (1, {"cut off": 1})
 
     np.save(tmp_path / "volume.npy", np.random.default_rng(0).random((8, 32, 32)))
@@ -49,7 +49,7 @@ def test_a_report_a_volume_and_a_video(public, recorded, write, tmp_path):
             video.mux(stream.encode(frame))
     question = {"question": "Which colour fills the picture?", "answer": "red"}
     items = write("own.jsonl", [question | {"volume": "volume.npy"}, question | {"video": "red.mp4"}])
-    volume, clip = responses(me.predict(items, SEEING, tmp_path, slices=2, frames=1, max_tokens=12).path)
+    volume, clip = responses(me.predict(items, me.Model(SEEING, max_tokens=12), tmp_path, slices=2, frames=1).path)
     assert volume
     assert ("red" in clip.lower(), "red" in volume.lower()) == (True, False)
 

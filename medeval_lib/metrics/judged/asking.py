@@ -54,14 +54,15 @@ def require_judge(job: Job, otherwise: str) -> Judge:
 
 def ask(job: Job, judge: Judge, questions: Mapping[int, Question], max_tokens: int, title: str) -> dict[int, Reply]:
     session = judge.session
+    max_tokens = session.model.max_tokens or max_tokens
     asker = {question: item for item, question in questions.items()}
     new = [question for question in asker if session.key(question, max_tokens) not in session.log.replies]
     if new and not job.tools.download:
         raise NotComputed(f"It would take {count(len(new), 'more call')} to the judge. Score that variant first.")
     answered = {}
     try:
-        if new and mimic.in_run(job.run):
-            session.guard_mimic()
+        if new and session.barred_host and mimic.in_run(job.run):
+            raise Stopped(mimic.refusal(session.barred_host))
         session.announce(len(new), tokens_in([str(m.parts[0]) for question in new for m in question]), max_tokens)
         with progress(title, len(asker)) as bar:
             for question, reply in mapped(
@@ -107,7 +108,8 @@ def read(
 def signed(judge: Judge, *hashes: str) -> Remarks:
     model = judge.session.model
     heat = {"temperature": f"{model.temperature:g}"} if model.temperature else {}
-    return Remarks({"judge": model.name, "prompt": "+".join(hashes), **heat})
+    limit = {"max-tokens": str(model.max_tokens)} if model.max_tokens else {}
+    return Remarks({"judge": model.name, "prompt": "+".join(hashes), **heat, **limit})
 
 
 def stored(column: Sequence[str]) -> dict[int, Reply]:
