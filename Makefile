@@ -8,6 +8,8 @@ HEAVY := $(VENV)-clinical
 install = "$(1)/bin/python" -m pip install -qq --disable-pip-version-check --constraint requirements/$(2).txt --editable
 create = "$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12 ...")' \
 	&& { test -x "$(1)/bin/pip" || "$(PYTHON)" -m venv "$(1)"; }
+# Files run side by side, so each gets one thread.
+pytest = OMP_NUM_THREADS=1 "$(1)/bin/python" -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # Stamps that stand for several extras.
 EXTRAS_dev := dev,predict
 EXTRAS_hf := hf,predict
@@ -60,10 +62,11 @@ clinical: $(HEAVY)/.clinical ## Install RadGraph, CheXbert, RaTEScore and BERTSc
 	@echo "The clinical metrics run with $(HEAVY)/bin/medeval"
 
 test: $(VENV)/.dev ## Run the tests of the light install
-	"$(BIN)/python" -m pytest
+	$(call pytest,$(VENV)) -m "not slow"
 
-test-full: $(HEAVY)/.full ## Run the tests that need torch
-	"$(HEAVY)/bin/python" -m pytest tests/learned
+test-full: $(VENV)/.dev $(HEAVY)/.full ## Run the other tests: METEOR's jar, and all that need torch
+	$(call pytest,$(VENV)) -m slow
+	$(call pytest,$(HEAVY)) tests/learned
 
 lint: $(VENV)/.dev ## Run ruff and mypy
 	"$(BIN)/ruff" check .

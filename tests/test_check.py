@@ -100,6 +100,7 @@ def test_a_single_section_is_found(write):
     assert me.check(me.read(write("r.json", rows)), claims).convention == "findings only"
 
 
+@pytest.mark.slow
 def test_ptb_and_meteor_run_when_a_claim_needs_them(read_public, needs_java):
     from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 

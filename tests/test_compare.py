@@ -69,7 +69,9 @@ def simulate(generator, shift, *, clustered):
     favour = np.repeat(generator.choice([-0.3, 0.3], 60), 4)
     a, b = (generator.random(240) < 0.5 + offset for offset in (favour + shift, -favour))
     columns = {"clusters": np.repeat(np.arange(60), 4)} if clustered else {}
-    return one(coins(a, **columns), coins(b, **columns), resamples=500, trials=500, seed=int(generator.integers(1000)))
+    # On one-word answers, token recall is accuracy, and is quicker.
+    options = {"metrics": "token-recall", "protocol": "simple", "resamples": 500, "trials": 500}
+    return one(coins(a, **columns), coins(b, **columns), **options, seed=int(generator.integers(1000)))
 
 
 def test_coverage_and_false_positives_in_simulation():

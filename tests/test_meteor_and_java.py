@@ -12,6 +12,7 @@ S1, S2 = "small left pleural effusion persists", "heart size is within normal li
 REORDERED = "left pleural effusion is small"
 
 
+@pytest.mark.slow
 def test_meteor_survives_line_breaks_separators_and_a_german_locale(needs_java, monkeypatch):
     for variable in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"):
         monkeypatch.setenv(variable, "-Duser.language=de -Duser.country=DE")
@@ -21,6 +22,7 @@ def test_meteor_survives_line_breaks_separators_and_a_german_locale(needs_java, 
     assert list(items["meteor"]) == pytest.approx([1, 1, 0, 0, 0.390, 1], abs=5e-4)
 
 
+@pytest.mark.slow
 def test_corpus_meteor_equals_pycocoevalcap(needs_java):
     predictions = [S1, REORDERED, "The hearts look big, no doubt.", "a car is seen", "nothing alike"]
     references = [[S1], [S1, S2], ["The heart is large.", S2], ["an automobile is shown"], [S2]]

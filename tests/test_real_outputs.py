@@ -42,6 +42,7 @@ def test_report_scores(read_public, files, protocol, expected):
     assert {score.metric: score.value for score in scores} == pytest.approx(expected, abs=1e-9)
 
 
+@pytest.mark.slow
 def test_published_meteor(read_public, needs_java):
     assert me.score(read_public(*CVT), "meteor", "r2gen")["meteor"].value == pytest.approx(0.199906, abs=5e-7)
 
