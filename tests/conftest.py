@@ -39,6 +39,13 @@ def no_network():
         yield
 
 
+@pytest.fixture(autouse=True)
+def no_key(monkeypatch):
+    """No test can spend a developer's money."""
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+
+
 @pytest.fixture(scope="session")
 def public():
     """The path of a catalogued file."""
@@ -134,9 +141,7 @@ def medeval(capsys):
 
 @pytest.fixture
 def endpoint(monkeypatch, tmp_path):
-    """A fake server that answers yes, with no key set and an empty cache."""
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
-        monkeypatch.delenv(name, raising=False)
+    """A fake server that answers yes, with an empty cache."""
     monkeypatch.setenv("MEDEVAL_CACHE", str(tmp_path / "cache"))
     with fake_endpoint.serving(lambda _: "yes") as server:
         yield server

@@ -48,7 +48,7 @@ def test_the_judge_setting_must_agree(write, tmp_path, vqa_rad):
     write("Fleming-VL-8B/VQA_RAD/VQA_RAD/results.json", vqa_rad(0))
     (found,) = judge(tmp_path).values()
     assert (found.verdict, "LLM judge" in found.missing) == ("not checked", True)
-    assert [found.verdict for found in judge(tmp_path, judge="on").values()] == ["differs"]
+    assert [found.verdict for found in judge(tmp_path, stored_judge="on").values()] == ["differs"]
 
 
 def test_the_split_must_agree(write, tmp_path, vqa_rad):
@@ -115,7 +115,7 @@ def test_another_graders_flags_or_a_stray_edit_are_no_judge(write, tmp_path, pub
 
 def test_other_golds_are_another_split(write, tmp_path, vqa_rad):
     write("Fleming-VL-8B/VQA_RAD/results.json", [row | {"answer": "yes"} for row in vqa_rad(101)])
-    assert [found.verdict for found in judge(tmp_path, judge="on").values()] == ["not checked"]
+    assert [found.verdict for found in judge(tmp_path, stored_judge="on").values()] == ["not checked"]
 
 
 def test_a_printed_name_is_found_in_the_path_and_a_near_one_is_suggested(write, tmp_path):

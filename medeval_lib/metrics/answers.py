@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from string import ascii_uppercase
 from typing import TypeVar
 
@@ -35,6 +35,7 @@ def options_of(run: Run) -> Sequence[Texts]:
     return [("",) * size if found else () for found in letters]
 
 
+@lru_cache(maxsize=1 << 15)  # a report reads each run under several protocols, and again to compare them
 def read_answer(reply: str, golds: Texts, options: Texts, question: str) -> Answer:
     """Read a reply as a careful person would. The gold decides the kind of question, and nothing else."""
     golds = tuple(map(visible, golds))

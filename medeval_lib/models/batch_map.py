@@ -3,10 +3,11 @@
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import islice
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from medeval_lib.errors import InputError, count
@@ -85,24 +86,29 @@ def _in_turn(function: Callable[..., R], *arguments: Any) -> R:
 
 
 def mapped(function: Callable[[T], R], inputs: Iterable[T], at_once: int) -> Iterator[tuple[T, R]]:
-    """Each input with its result, as they finish. No more than `at_once` inputs are taken ahead."""
+    """Each input with its result, as they finish. `at_once` run together, and as many wait their turn."""
     waiting = iter(inputs)
     if at_once == 1:
         yield from ((entry, function(entry)) for entry in waiting)
         return
     running: dict[Future[R], T] = {}
+    finished: SimpleQueue[Future[R]] = SimpleQueue()
     context, interrupted = copy_context(), threading.Event()
     context.run(INTERRUPTED.set, interrupted)
     with ThreadPoolExecutor(at_once) as pool:  # on an error or Ctrl-C, it lets the calls in flight finish
         try:
             while True:
-                for entry in islice(waiting, at_once - len(running)):
-                    running[pool.submit(context.copy().run, function, entry)] = entry
+                for entry in islice(waiting, 2 * at_once - len(running)):
+                    future = pool.submit(context.copy().run, function, entry)
+                    running[future] = entry
+                    future.add_done_callback(finished.put)
                 if not running:
                     return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    yield running.pop(future), future.result()
-        except (KeyboardInterrupt, GeneratorExit):
-            interrupted.set()
-            print(f"Waiting for {count(len(running), 'call')} in flight, so that none is lost.", file=sys.stderr)
+                future = finished.get()
+                yield running.pop(future), future.result()
+        except BaseException as error:
+            in_flight = sum(not (future.cancel() or future.done()) for future in running)
+            if isinstance(error, KeyboardInterrupt | GeneratorExit):
+                interrupted.set()
+                print(f"Waiting for {count(in_flight, 'call')} in flight, so that none is lost.", file=sys.stderr)
             raise

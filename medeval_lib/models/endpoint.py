@@ -5,6 +5,7 @@ import ipaddress
 import json
 import os
 import re
+import threading
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -43,21 +44,47 @@ def is_this_machine(address: str) -> bool:
 
 
 class Endpoint:
-    def __init__(self, model: str, url: str, timeout: float, retries: int) -> None:
-        import openai
+    def __init__(self, model: str, url: str, timeout: float, retries: int, in_flight: int) -> None:
+        import httpx2
 
-        self.model, self.url = model, url
+        self.model, self.url, self._timeout, self._retries = model, url, timeout, retries
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not self._key and url == OPENAI:
             raise Stopped(f"{model} has no key. Set {KEY_VARIABLE}, or name another server with --base-url.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise Stopped(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
-        # What is sent to this machine must stay on it, whatever the proxy settings.
-        direct: dict[str, Any] = {"trust_env": False, "follow_redirects": False} if is_this_machine(url) else {}
-        transport = openai.DefaultHttpxClient(event_hooks={"request": [_unless_interrupted]}, **direct)
-        self._client = openai.OpenAI(
-            api_key=self._key or "none", base_url=url, timeout=timeout, max_retries=retries, http_client=transport
-        )
+        self._slots = threading.Semaphore(in_flight)
+        self._of_thread = threading.local()
+        self._certificates = httpx2.create_ssl_context()  # slow to read, so the threads' clients share them
+
+    @property
+    def _client(self) -> Any:
+        """One for each thread: a shared pool of connections is searched whole at every call."""
+        if not hasattr(self._of_thread, "client"):
+            import openai
+
+            slots = self._slots
+
+            class Bounded(openai.DefaultHttpxClient):
+                def send(self, *arguments: Any, **options: Any) -> Any:
+                    with slots:
+                        if (interrupted := INTERRUPTED.get(None)) and interrupted.is_set():
+                            raise KeyboardInterrupt  # the package would retry after any Exception
+                        options["stream"] = False  # the call is in flight until its body is read
+                        return super().send(*arguments, **options)
+
+            # What is sent to this machine must stay on it, whatever the proxy settings.
+            direct: dict[str, Any] = (
+                {"trust_env": False, "follow_redirects": False} if is_this_machine(self.url) else {}
+            )
+            self._of_thread.client = openai.OpenAI(
+                api_key=self._key or "none",
+                base_url=self.url,
+                timeout=self._timeout,
+                max_retries=self._retries,
+                http_client=Bounded(verify=self._certificates, **direct),
+            )
+        return self._of_thread.client
 
     def __call__(self, messages: Sequence[Message], max_tokens: int, temperature: float) -> Reply:
         import openai
@@ -87,11 +114,6 @@ class Endpoint:
         """Servers echo keys, whole or in part. Placeholders such as `EMPTY` are too short to be one."""
         text = text.replace(self._key, "[key]") if len(self._key) > 7 else text
         return shorten(re.sub(r"\bsk-[\w*.-]{4,}", "[key]", " ".join(text.split())), limit) if limit else text
-
-
-def _unless_interrupted(_: object) -> None:
-    if (interrupted := INTERRUPTED.get(None)) and interrupted.is_set():
-        raise KeyboardInterrupt  # the package would retry after any Exception
 
 
 def _turn(message: Message) -> dict[str, Any]:

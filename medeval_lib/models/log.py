@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import sys
+import weakref
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,7 +32,8 @@ class ReplyLog:
         self.path = path
         self.replies: dict[str, Reply] = {}
         self.items: set[tuple[str, str]] = set()  # each model, with an item that it answered
-        self._opening = b""
+        self._opening = b""  # ends a line that was cut short
+        self._descriptor: int | None = None
         if path and path.exists():
             self._read(path)
 
@@ -62,8 +64,16 @@ class ReplyLog:
             )
 
     def prepare(self) -> None:
-        """Fail now, and not after a call has been paid for, if the log cannot be written."""
-        self._append(b"")
+        """Open the file before the first call, so that no reply is paid for that could not be stored."""
+        if self.path is None or self._descriptor is not None:
+            return
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+        except OSError as error:
+            raise self._unwritable(error) from None
+        weakref.finalize(self, os.close, self._descriptor)
+        self._append(self._opening)
 
     def add(self, key: str, model: str, item: str, messages: Sequence[Message], reply: Reply) -> None:
         asked = "\n".join(part if isinstance(part, str) else "[image]" for part in messages[-1].parts)
@@ -75,20 +85,15 @@ class ReplyLog:
             self.replies[key] = reply
 
     def _append(self, data: bytes) -> None:
-        """One write to a file opened for appending, so that the lines of two processes do not mingle."""
-        if self.path is None:
-            return
+        """One write to a file opened for appending, so that the lines of threads and processes do not mingle."""
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            data, self._opening = self._opening + data, b""
-            descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
-            try:
-                while data:
-                    data = data[os.write(descriptor, data) :]
-            finally:
-                os.close(descriptor)
+            while data and self._descriptor is not None:
+                data = data[os.write(self._descriptor, data) :]
         except OSError as error:
-            raise Stopped(f"Cannot write to {self.path} ({error.strerror}). Name another log with --log.") from None
+            raise self._unwritable(error) from None
+
+    def _unwritable(self, error: OSError) -> Stopped:
+        return Stopped(f"Cannot write to {self.path} ({error.strerror}). Name another log with --log.")
 
 
 def _not_a_log(path: Path, number: int) -> InputError:

@@ -87,6 +87,7 @@ class Session:
         self.is_paid = bool(self.url) and not endpoint.is_this_machine(self.url)
         self.cap = PAID_CAP if model.max_calls is None and self.is_paid else model.max_calls
         self.calls = 0
+        self._in_flight = model.concurrency or 8
         self._failures = 0
         self._backend: Callable[[Sequence[Message], int, float], Reply] | None = None
         self._lock = threading.Lock()
@@ -94,7 +95,10 @@ class Session:
 
     @property
     def at_once(self) -> int:
-        return self.model.concurrency or (8 if self.url else 1 if callable(self.model.source) else batch_map.width())
+        """How many threads should ask. At a server, a few more than are in flight get the next calls ready."""
+        if self.url:
+            return self._in_flight + self._in_flight // 4
+        return self.model.concurrency or (1 if callable(self.model.source) else batch_map.width())
 
     @property
     def barred_host(self) -> str:
@@ -127,8 +131,8 @@ class Session:
             if key in self.log.replies:
                 return self.log.replies[key]
             reply = self._admit()(messages, max_tokens, self.model.temperature)
+            self.log.add(key, self.model.name, item, messages, reply)
             with self._lock:
-                self.log.add(key, self.model.name, item, messages, reply)
                 # Once the server has worked, a request that it rejects is that item's fault.
                 its_own = bool(self.log.replies) and reply.detail.startswith(("HTTP 400", "HTTP 413", "HTTP 422"))
                 self._failures = self._failures + 1 if reply.problem == FAILED and not its_own else 0
@@ -158,5 +162,5 @@ class Session:
         if not isinstance(source, str):
             return lambda messages, *_: in_process.call_function(source, messages)
         if self.url:
-            return endpoint.Endpoint(source, self.url, self.model.timeout, self.model.retries)
+            return endpoint.Endpoint(source, self.url, self.model.timeout, self.model.retries, self._in_flight)
         return partial(batch_map.with_model, in_process.generate, source.removeprefix(_HF))

@@ -35,6 +35,10 @@ def judge_named(
     """A notebook's judge, or none if it has no name."""
     if not name:
         return None
+    if name.lower() in ("on", "off", "auto", "1", "0", "true", "false"):
+        raise InputError(
+            f"`judge` takes a model's name, not {name!r}. To trust a file's own flags, set `stored_judge`."
+        )
     return Judge(Model(name, base_url=base_url or None, max_calls=max_calls, allow_mimic_upload=allow_mimic_upload))
 
 

@@ -73,6 +73,8 @@ def _network(checkpoint: Checkpoint) -> tuple[Any, Any]:
             network = bert_labeler(inference=True)
         tensors = {key.removeprefix("module."): tensor for key, tensor in stored["model_state_dict"].items()}
         running.check_keys(checkpoint, network.load_state_dict(tensors, strict=False).missing_keys)
+        # Only the first token's last state is read, so the last layer's feed-forward part can skip the others.
+        network.bert.encoder.layer[-1].attention.register_forward_hook(lambda _, __, out: (out[0][:, :1], *out[1:]))
         return network.eval().to(running.device()), BertTokenizer.from_pretrained(vocabulary)
 
 
