@@ -183,12 +183,15 @@ def test_another_bertscore_folder_is_a_stand_in(weights):
     assert "weights:stand-in|layer:2|" in found.signature
 
 
-def test_the_notebook_fills_the_clinical_columns(medeval, weights, tmp_path):
+def test_the_notebook_fills_the_clinical_columns(medeval, weights, write, tmp_path):
+    # Only poor reports have an inverse RadCliQ here, as the stand-in's Semb is near 1 for any pair.
+    poor = {"findings": "There is a large left effusion.", "impression": "Effusion.", "response": "The train is late."}
+    write("runs/Poor/IU_XRAY/results.json", [poor | {"id": name} for name in ("a", "b")])
     named = "; ".join(f"{name}={path}" for name, path in weights.items())
-    parameters = {"clinical": "1", "data": "sample", "weights": named, "resamples": "20"}
+    parameters = {"clinical": "1", "data": "sample", "weights": named, "resamples": "20", "runs": tmp_path / "runs"}
     options = [part for pair in parameters.items() for part in ("-p", *pair)]
     assert medeval("reproduce", "fleming", "--out", tmp_path, *options).status == 0
     with (tmp_path / "fleming" / "cells.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["table"] == "rescored_clinical"]
-    filled = {row["metric"] for row in rows if "stand-in" in row["signature"]}
+    filled = {row["metric"] for row in rows if row["model"] == "Poor" and "stand-in" in row["signature"]}
     assert {"RaTE", "Semb", "RadCliQ^-1"} <= filled
