@@ -292,7 +292,7 @@ def _read(files: Sequence[Path], options: dict[str, Any]) -> list[Any]:
 def metrics(as_json: bool) -> None:
     """List the metrics, their variants and the protocols."""
     from medeval_lib.metrics.protocols import PROTOCOLS
-    from medeval_lib.metrics.registry import describe
+    from medeval_lib.metrics.registry import describe, family_of
 
     protocols = [{"protocol": name, "summary": protocol.summary} for name, protocol in PROTOCOLS.items()]
     rows = [
@@ -303,7 +303,7 @@ def metrics(as_json: bool) -> None:
             ", ".join(entry["protocols"]),
         ]
         for entry in describe()
-        if "labels," not in entry["summary"] or entry["protocols"]
+        if family_of(entry["metric"]) != "labels" or entry["protocols"]
     ]
     lines = [*aligned([["metric:variant", "range", "what it is", "used by"], *rows]), ""]
     lines += ["The label metrics have the variants (micro|macro|per-report)-(14|5), each also with -certain.", ""]

@@ -51,6 +51,11 @@ class Measurement:
         return replace(self, rows=self.rows * items[:, None], counted=self.counted & items, unparsed=unparsed)
 
 
+def is_learned(metric: Metric) -> bool:
+    """Whether a trained model reads the texts. Our rule-based labeler needs nothing, and is none."""
+    return metric.family in MODELLED and bool(metric.needs)
+
+
 def job_for(run: Run, request: Request, memo: dict[Hashable, Any], tools: Tools) -> Job:
     metric, recipe = request.metric, request.recipe
     tokeniser = metric.tokeniser and (recipe.tokeniser or metric.tokeniser)
@@ -63,7 +68,7 @@ def measure(run: Run, request: Request, memo: dict[Hashable, Any], tools: Tools)
     is_imported = metric.variant == imported.VARIANT
     if not run.has_texts and not is_imported and metric.family != "labels":
         raise NotComputed("It needs the reports, and a file holds only their labels. Use the chexpert metrics.")
-    if metric.needs.startswith("`make") and batch_map.barred_hosts() and mimic.in_run(run):
+    if is_learned(metric) and batch_map.barred_hosts() and mimic.in_run(run):
         raise NotComputed(mimic.refusal(batch_map.barred_hosts()[0]))
     statistics = metric.statistics(job)
     if statistics.remarks.settings.get("judge") == "stored":

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 from medeval_lib.errors import NotComputed
 from medeval_lib.metrics import java
-from medeval_lib.metrics.measuring import Measurement
+from medeval_lib.metrics.measuring import Measurement, is_learned
 from medeval_lib.metrics.meteor import load_wordnet
 from medeval_lib.metrics.tokens import ASCII, SPACES, WHITESPACE
 
@@ -40,7 +40,7 @@ def verify(measured: Measurement) -> Verification:
     ours = (metric.name, metric.variant, measured.value)
     found = _ORIGINALS.get((metric.family.split("-")[0], metric.variant.split("-")[0]))
     if found is None:
-        by_model = metric.needs.startswith("`make")
+        by_model = is_learned(metric)
         reason = (
             "its package computed it; see `medeval verify-weights`" if by_model else "no original tool can be installed"
         )

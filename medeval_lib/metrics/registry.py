@@ -1,6 +1,5 @@
 """All metrics by name and variant, and the choice of those that suit a run."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import median
@@ -14,6 +13,7 @@ from medeval_lib.metrics.metric import Metric
 from medeval_lib.metrics.protocols import DEFAULT, JUDGED, MODELLED, PROTOCOLS, Protocol, Recipe
 from medeval_lib.metrics.tokens import words
 from medeval_lib.runs.labels import OF_PREDICTIONS, OF_REFERENCES
+from medeval_lib.runs.names import name_key
 from medeval_lib.runs.run import Run
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def resolve(name: str, protocol: Protocol, attached: Collection[str] = ()) -> Re
     `attached` names a run's imported scores. They take a model's place, unless a variant is named.
     """
     spelt, _, variant = name.strip().lower().partition(":")
-    bare = next((known for known in (*METRICS, *attached) if _letters(known) == _letters(spelt)), None)
+    bare = next((known for known in (*METRICS, *attached) if name_key(known) == name_key(spelt)), None)
     given = "radcliq-v1" if bare == radcliq.INVERSE else bare
     if variant == imported.VARIANT or (not variant and given in attached and needs_a_model(given or "")):
         like = next(iter(METRICS.get(bare or "", {}).values()), None)
@@ -81,10 +81,6 @@ def needs_a_model(name: str) -> bool:
 
 def attached_scores(attached: Collection[str]) -> list[str]:
     return [name for name in attached if name not in (OF_PREDICTIONS, OF_REFERENCES)]
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name)
 
 
 def has_short_answers(run: Run) -> bool:
