@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, Literal
 
 from medeval_lib.errors import InputError, some, unknown
-from medeval_lib.runs import names
+from medeval_lib.runs import names, spans
 from medeval_lib.runs.run import FLAGS, as_options, as_texts
 from medeval_lib.runs.table import Table
 
@@ -30,7 +30,9 @@ def find(table: Table, wanted: Iterable[str]) -> list[str]:
 
 def detect(table: Table, role: Role, taken: Sequence[str] = (), *, alone: bool = False) -> list[str]:
     """The columns for a role, or none. `alone` means that the file serves only this role."""
-    free = [column for column in table.columns if column not in taken and _holds_text(table, column)]
+    timed = {whose: spans.columns_of(table, whose) for whose in ("prediction", "reference", "")}
+    apart = [*taken, *(column for columns in timed.values() for column in columns)]
+    free = [column for column in table.columns if column not in apart and _holds_text(table, column)]
 
     def among(wanted: Collection[str]) -> list[str]:
         return [column for column in free if names.plain(column) in wanted]
@@ -46,8 +48,11 @@ def detect(table: Table, role: Role, taken: Sequence[str] = (), *, alone: bool =
         tiers = [plainly + [c for c in rivals if taken or alone], list(filter(names.may_be_reference, free))]
         # MultiMedEval keeps the gold text under `correct`.
         tiers.append([column for column in among(["correct"]) if flags(table, column) is None])
+    # Intervals fill a role only where no answer does. Beside them, a caption or a sentence is the query.
+    if own := [column for column in timed[role] if column not in taken]:
+        tiers += [among(["answer", "answers"]) if alone or role == "reference" else [], own]
     if alone or taken or role == "reference":
-        tiers += neutral
+        tiers += [*neutral, [column for column in timed[""] if column not in taken]]
     if alone:
         unnamed = [c for c in free if not names.is_known(c) and not names.is_id(c) and c != "split"]
         tiers.append(unnamed if len(unnamed) == 1 else [])

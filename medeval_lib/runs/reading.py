@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medeval_lib.errors import InputError, count, some
-from medeval_lib.runs import chats, documents, fields, folders, formats, grids, joining, labels, names
+from medeval_lib.runs import chats, documents, fields, folders, formats, grids, joining, labels, names, spans
 from medeval_lib.runs.fields import Role
 from medeval_lib.runs.joining import Join
 from medeval_lib.runs.run import Imported, Reading, Run, as_text
@@ -117,7 +117,8 @@ def read_table(path: Path, given: Collection[str] = ()) -> Table:
         table = grids.from_grids(path, loaded.content, loaded.sheets, given)
     if not len(table) or not table.columns:
         raise InputError(f"{path}: the file holds no items. Check that the run finished writing it.")
-    return replace(chats.completed(table), sha256=loaded.sha256, warnings=loaded.warnings + table.warnings)
+    table = spans.completed(chats.completed(table))
+    return replace(table, sha256=loaded.sha256, warnings=loaded.warnings + table.warnings)
 
 
 def _both_sides(table: Table, prediction: str | None, reference: str | None) -> tuple[list[str], list[str]]:
@@ -177,10 +178,10 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
         used = (predicted if table is ours else []) + (referenced if table is theirs else [])
         return next((fields.texts(table, c) for c in columns if c not in used and "." not in c), None)
 
-    replies = _joined(ours, predicted) if predicted else [None] * len(ours)
+    replies = _joined(spans.as_texts(ours, predicted), predicted) if predicted else [None] * len(ours)
     if predicted and all(reply is None for reply in replies):
         raise InputError(f"{ours.path}: {predicted[0]!r} is null in every item. Use --prediction-field.")
-    answers = _references(theirs, referenced)
+    answers = _references(spans.as_texts(theirs, referenced, replies), referenced)
     clusters, cluster_field = None, "cluster"
     for table, rows in sides:
         if column := joining.cluster_column(table):
