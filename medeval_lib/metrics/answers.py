@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from medeval_lib.errors import NotComputed, count, some
-from medeval_lib.metrics import medevalkit
+from medeval_lib.metrics import medevalkit, multimedeval
 from medeval_lib.metrics.choices import option_texts, read_choice
 from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks, Statistics, for_mean
 from medeval_lib.metrics.ngrams import Bools, ratio
@@ -124,10 +124,16 @@ def _medevalkit(job: Job) -> Judged:
     return tuple(answers), Remarks(settings, (warning,) if lenient + harsh else ())
 
 
+def _multimedeval(job: Job) -> Judged:
+    answers = tuple(map(multimedeval.judge, job.run.replies, job.run.references))
+    return answers, Remarks(warnings=multimedeval.faults(answers, judged(job, "default")[0]))
+
+
 _JUDGES: dict[str, tuple[Callable[[Job], Judged], str]] = {
     "default": (_careful, "replies are read, normalised, then compared; unparsed ones are wrong"),
     "exact": (_exact, "equal after trimming and lower-casing"),
     "medevalkit": (_medevalkit, "MedEvalKit's rules, judge off"),
+    "multimedeval": (_multimedeval, "MultiMedEval's rules: the reply holds the gold's words"),
     "stored": (_stored, "the verdicts stored in the file, not ours"),
 }
 
@@ -141,12 +147,15 @@ def _kinds(job: Job) -> list[str]:
 
 
 def _subset(job: Job, variant: str, subset: str) -> tuple[Bools | None, Remarks]:
-    """The closed or open items: by the file's `answer_type` if it has one, else by the kind of gold."""
+    """The closed or open items: by the file's `answer_type` if it has one, else by the kind of gold.
+
+    A toolkit's variant follows the toolkit's own rule.
+    """
     if not subset:
         return None, Remarks()
     types = next((values for name, values in job.run.tags.items() if name.lower() == "answer_type"), ())
     declared = [kind.strip().lower() for kind in types]
-    if variant != "medevalkit" and declared and set(declared) <= {"open", "closed"}:
+    if variant not in ("medevalkit", "multimedeval") and declared and set(declared) <= {"open", "closed"}:
         kinds, basis = declared, "answer_type"
     else:
         kinds = [answer.kind for answer in judged(job, variant)[0]]
@@ -163,14 +172,14 @@ def _accuracy(job: Job, variant: str, subset: str) -> Statistics:
     return Statistics(for_mean(np.array([a.correct for a in answers])), remarks + basis, counted, answers)
 
 
-def _tokens(job: Job, measure: str, *, distinct: bool, subset: str) -> Statistics:
-    corpus = job.corpus
-    shared, predicted, referenced = corpus.overlap(1, distinct=distinct)
+def _tokens(job: Job, measure: str, *, variant: str, subset: str) -> Statistics:
+    corpus, toolkit = job.corpus, variant == "multimedeval"
+    shared, predicted, referenced = corpus.overlap(1, distinct=variant != "counts")
     if measure == "F1":
-        values = best_f1(corpus, shared, predicted, referenced)
+        values = best_f1(corpus, shared, predicted, referenced, multimedeval.EPSILON * toolkit)
     else:
         values = corpus.over_references(np.maximum, ratio(shared, referenced if measure == "recall" else predicted))
-    counted, basis = _subset(job, "default", subset)
+    counted, basis = _subset(job, variant if toolkit else "default", subset)
     return Statistics(for_mean(values), basis, counted)
 
 
@@ -185,8 +194,8 @@ METRICS = [
             name,
             variant,
             "tokens",
-            f"mean over word {variant}",
-            partial(_tokens, measure=measure, distinct=variant == "sets", subset=subset),
+            summary,
+            partial(_tokens, measure=measure, variant=variant, subset=subset),
         )
         for name, measure, subset in (
             ("token-f1", "F1", ""),
@@ -194,6 +203,10 @@ METRICS = [
             ("token-recall", "recall", ""),
             ("recall-open", "recall", "open"),
         )
-        for variant in ("counts", "sets")
+        for variant, summary in (
+            ("counts", "mean over word counts"),
+            ("sets", "mean over word sets"),
+            ("multimedeval", "mean over word sets; a question is open unless its cleaned gold is yes or no"),
+        )
     ),
 ]

@@ -1,6 +1,7 @@
 """BLEU-1 to BLEU-4, as pycocoevalcap and NLTK compute them."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mea
 from medeval_lib.metrics.ngrams import Corpus, Floats, ratio
 
 _NLTK_EPSILON = 0.1  # smoothing method 1
+_NLTK_K = 5  # smoothing method 4
 
 
 def _clipped(corpus: Corpus, order: int) -> Floats:
@@ -53,25 +55,38 @@ def _coco(sums: Floats) -> Floats:
     return np.asarray(penalty * np.prod(precisions, axis=-1) ** (1 / matches.shape[-1]))
 
 
-def _nltk(sums: Floats, *, smoothed: bool = False) -> Floats:
+def _nltk(sums: Floats, *, method: int = 0) -> Floats:
     length, reference_length, matches, totals = _parts(sums)
-    floor = _NLTK_EPSILON / totals if smoothed else sys.float_info.min
+    floor: Floats | float = sys.float_info.min
+    if method == 1:
+        floor = _NLTK_EPSILON / totals
+    elif method == 4:
+        # Each further order with no match gets half as much. A single word's missing orders are left out.
+        words = length[..., None]
+        share = np.log(np.maximum(words, 2)) / _NLTK_K / 2.0 ** np.cumsum(matches == 0, axis=-1)
+        floor = np.where(words > 1, share / totals, 1)
     precisions = np.where(matches > 0, matches / totals, floor)
     penalty = np.exp(np.minimum(0, 1 - ratio(reference_length, length)))
     return np.where(matches[..., 0] > 0, penalty * np.exp(np.log(precisions).mean(axis=-1)), 0.0)
 
 
-def _sentences(job: Job, order: int, *, smoothed: bool) -> Statistics:
+def _sentences(job: Job, order: int, *, method: int) -> Statistics:
     counts = _counts(job, order, least_total=1)
-    return Statistics(for_mean(_nltk(counts.rows, smoothed=smoothed)), counts.remarks)
+    return Statistics(for_mean(_nltk(counts.rows, method=method)), counts.remarks)
 
 
 # NLTK counts a text shorter than n words as having one n-gram; pycocoevalcap counts none.
-_VARIANTS = (
+_VARIANTS: tuple[tuple[str, str, Callable[..., Statistics], Callable[[Floats], Floats]], ...] = (
     ("coco", "corpus BLEU, as in pycocoevalcap", partial(_counts, least_total=0), _coco),
     ("nltk-corpus", "NLTK's corpus BLEU, unsmoothed", partial(_counts, least_total=1), _nltk),
-    ("nltk-sentence", "mean of NLTK's sentence BLEU, unsmoothed", partial(_sentences, smoothed=False), mean),
-    ("nltk-smoothed", "mean of NLTK's sentence BLEU, smoothing method 1", partial(_sentences, smoothed=True), mean),
+    ("nltk-sentence", "mean of NLTK's sentence BLEU, unsmoothed", partial(_sentences, method=0), mean),
+    ("nltk-smoothed", "mean of NLTK's sentence BLEU, smoothing method 1", partial(_sentences, method=1), mean),
+    (
+        "nltk-corpus-smoothed",
+        "NLTK's corpus BLEU, smoothing method 4",
+        partial(_counts, least_total=1),
+        partial(_nltk, method=4),
+    ),
 )
 METRICS = [
     Metric(f"bleu-{order}", variant, "bleu", summary, partial(statistics, order=order), reduce)

@@ -1,17 +1,22 @@
-"""Run pycocoevalcap's jars: all input at once, a time limit, a fixed locale, and a line out for each line in."""
+"""Run pycocoevalcap's jars: a time limit, a fixed locale, and a line out for each line in."""
 
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from medeval_lib.errors import NotComputed, shorten
+from medeval_lib.metrics.resident import Resident
 
 _FIXED = ["-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US"]
 _FIXED += ["-Duser.language.format=en", "-Duser.country.format=US"]
 _BASE_LIMIT_S = 180
 _CHARACTERS_PER_S = 10_000
+_REMEDY = "Install Java (`apt install default-jre-headless`, `brew install openjdk`, or environment.yml)."
+_METEOR = Resident()  # its paraphrase table takes many seconds to load
 
 
 def executable() -> str | None:
@@ -19,18 +24,31 @@ def executable() -> str | None:
     return shutil.which("java") or (shutil.which("java", path=Path(home, "bin")) if home else None)
 
 
-def meteor(requests: Sequence[str]) -> list[str]:
-    jar = _jar("meteor/meteor-1.5.jar")
-    return _run("METEOR 1.5", ["-Xmx2G", "-jar", jar, "-", "-", "-stdio", "-l", "en", "-norm"], requests)
+def meteor(requests: Sequence[str], replies: int, *, columns: int) -> list[list[str]]:
+    """The jar's replies, each a row of so many numbers. It stays running for the next call."""
+    tool, data = "METEOR 1.5", _encoded(requests)
+    arguments = ["-Xmx2G", "-jar", _jar("meteor/meteor-1.5.jar"), "-", "-", "-stdio", "-l", "en", "-norm"]
+    with _explained(tool):
+        lines = _METEOR.ask(_command(tool, arguments), _environment(), data, replies, _limit(data))
+    rows = [line.decode(errors="replace").split() for line in lines]
+    if len(rows) != replies or any(len(row) != columns for row in rows):
+        _METEOR.stop()  # its next replies would be out of step
+        raise NotComputed(f"{tool} did not answer once for each item. Check that `java -version` works.")
+    return rows
 
 
 def ptb_tokenise(texts: Sequence[str]) -> list[str]:
     """Lower-cased Stanford PTB tokens joined by spaces, without the punctuation that COCO drops."""
+    return list(_ptb_cached(tuple(texts), executable()))
+
+
+@lru_cache(maxsize=16)  # the runs on a dataset share their references, and each is scored more than once
+def _ptb_cached(texts: tuple[str, ...], _java: str | None) -> tuple[str, ...]:
     from pycocoevalcap.tokenizer.ptbtokenizer import PUNCTUATIONS
 
     dropped = set(PUNCTUATIONS)
-    lines = _ptb_lines([" ".join(text.splitlines()) for text in texts])
-    return [" ".join(word for word in line.rstrip().split(" ") if word not in dropped) for line in lines]
+    lines = _ptb_lines(list(texts))
+    return tuple(" ".join(word for word in line.rstrip().split(" ") if word not in dropped) for line in lines)
 
 
 def _ptb_lines(texts: list[str]) -> list[str]:
@@ -53,24 +71,46 @@ def _jar(name: str) -> str:
 
 
 def _run(tool: str, arguments: list[str], lines: Sequence[str]) -> list[str]:
-    remedy = "Install Java (`apt install default-jre-headless`, `brew install openjdk`, or environment.yml)."
+    command, data = _command(tool, arguments), _encoded(lines)
+    with _explained(tool):
+        done = subprocess.run(
+            command, input=data, capture_output=True, timeout=_limit(data), env=_environment(), check=True
+        )
+    return [line.decode(errors="replace") for line in done.stdout.splitlines()]
+
+
+def _command(tool: str, arguments: list[str]) -> list[str]:
     java = executable()
     if java is None:
-        raise NotComputed(f"{tool} needs Java, and there is none on the PATH. {remedy}")
+        raise NotComputed(f"{tool} needs Java, and there is none on the PATH. {_REMEDY}")
+    return [java, *_FIXED, *arguments]
+
+
+def _environment() -> dict[str, str]:
     environment = dict(os.environ)
     if "_JAVA_OPTIONS" in environment:  # this variable overrides the command line
         environment["_JAVA_OPTIONS"] += " " + " ".join(_FIXED)
-    data = "".join(f"{line}\n" for line in lines).encode(errors="replace")
-    limit = _BASE_LIMIT_S + len(data) // _CHARACTERS_PER_S
+    return environment
+
+
+def _encoded(lines: Sequence[str]) -> bytes:
+    return "".join(" ".join(line.splitlines()) + "\n" for line in lines).encode(errors="replace")
+
+
+def _limit(data: bytes) -> int:
+    return _BASE_LIMIT_S + len(data) // _CHARACTERS_PER_S
+
+
+@contextmanager
+def _explained(tool: str) -> Iterator[None]:
     try:
-        done = subprocess.run(
-            [java, *_FIXED, *arguments], input=data, capture_output=True, timeout=limit, env=environment, check=False
-        )
-    except subprocess.TimeoutExpired:
-        raise NotComputed(f"{tool} was stopped after {limit} s. Look for a very long, looping text.") from None
+        yield
+    except subprocess.TimeoutExpired as error:
+        raise NotComputed(
+            f"{tool} was stopped after {error.timeout:.0f} s. Look for a very long, looping text."
+        ) from None
+    except subprocess.CalledProcessError as error:
+        said = shorten(" ".join((error.stderr or error.stdout).decode(errors="replace").split()), 200)
+        raise NotComputed(f"{tool} failed in Java ({said}). Check that `java -version` works. {_REMEDY}") from None
     except OSError as error:
-        raise NotComputed(f"{tool} could not start {java} ({error.strerror}). {remedy}") from None
-    if done.returncode:
-        said = shorten(" ".join((done.stderr or done.stdout).decode(errors="replace").split()), 200)
-        raise NotComputed(f"{tool} failed in Java ({said}). Check that `java -version` works. {remedy}")
-    return [line.decode(errors="replace") for line in done.stdout.splitlines()]
+        raise NotComputed(f"{tool} could not start {executable()} ({error.strerror}). {_REMEDY}") from None

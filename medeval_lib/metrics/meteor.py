@@ -1,8 +1,6 @@
 """The two metrics called METEOR: version 1.5 in Java, and NLTK's. Their values are not comparable."""
 
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
@@ -36,21 +34,8 @@ def _ask(job: Job, requests: list[str]) -> list[list[str]]:
     """The jar's statistics for each request. Jobs that share a memo ask nothing twice."""
     answered: dict[str, list[str]] = job.once("meteor", dict)
     if new := [request for request in dict.fromkeys(requests) if request not in answered]:
-        replies = [line.split() for line in java.meteor(new)]
-        if len(replies) != len(new) or any(len(reply) != _COLUMNS for reply in replies):
-            raise NotComputed("METEOR 1.5 did not answer once for each item. Check that `java -version` works.")
-        answered.update(zip(new, replies, strict=True))
+        answered.update(zip(new, java.meteor(new, len(new), columns=_COLUMNS), strict=True))
     return [answered[request] for request in requests]
-
-
-def prefetch(jobs: Sequence[Job]) -> None:
-    """Serve several jobs that share a memo with one start of the jar. Each reports its own failure later."""
-    requests = []
-    for job in jobs:
-        with suppress(NotComputed):
-            requests += _requests(job)
-    with suppress(NotComputed):
-        _ask(jobs[0], requests)
 
 
 def _java(job: Job) -> Statistics:

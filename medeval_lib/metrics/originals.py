@@ -101,9 +101,10 @@ def _nltk_bleu(measured: Measurement) -> float:
     split, order = measured.job.split, int(measured.metric.name[-1])
     pairs = [(list(map(split, references)), split(text)) for text, references in _pairs(measured)]
     weights = (1 / order,) * order
-    if measured.metric.variant == "nltk-corpus":
-        return float(corpus_bleu(*zip(*pairs, strict=True), weights))
-    smoothing = SmoothingFunction().method1 if measured.metric.variant == "nltk-smoothed" else None
+    variant, methods = measured.metric.variant, SmoothingFunction()
+    smoothing = {"nltk-smoothed": methods.method1, "nltk-corpus-smoothed": methods.method4}.get(variant)
+    if variant.startswith("nltk-corpus"):
+        return float(corpus_bleu(*zip(*pairs, strict=True), weights, smoothing))
     return fmean(sentence_bleu(*pair, weights, smoothing) for pair in pairs)
 
 
@@ -134,8 +135,8 @@ def _set_rouge(measured: Measurement) -> float:
 
 def _java_meteor(measured: Measurement) -> float:
     """The jar's own corpus score. pycocoevalcap's wrapper of the same jar can hang."""
-    rows = (" ".join(map(str, row)) for row in measured.rows[measured.counted].tolist())
-    return float(java.meteor([" ||| ".join(["EVAL", *rows])])[-1])
+    rows = [" ".join(map(str, row)) for row in measured.rows[measured.counted].tolist()]
+    return float(java.meteor([" ||| ".join(["EVAL", *rows])], len(rows) + 1, columns=1)[-1][0])
 
 
 def _nltk_meteor(measured: Measurement) -> float:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from medeval_lib.errors import NotComputed, count
-from medeval_lib.metrics import java, r2gen
+from medeval_lib.metrics import java, multimedeval, r2gen, vti
 from medeval_lib.metrics.metric import Preparation, Prepared, Remarks
 from medeval_lib.metrics.replies import stated, visible
 from medeval_lib.metrics.tokens import words
@@ -58,11 +58,18 @@ def with_headings(run: Run) -> Prepared:
     return Prepared(run.replies, references, Remarks({"headings": "yes"}, () if counted.all() else (warning,)), counted)
 
 
-def _medevalkit(run: Run) -> Prepared:
-    texts = each(with_headings(run), str.lower)
-    tagged = sum(visible(reply).strip() != reply.strip() for reply in run.replies)
-    warning = f"MedEvalKit scores reasoning, tags and stop tokens as report text, in {count(tagged, 'prediction')}."
+def _minding_tags(run: Run, texts: Prepared, tool: str, kind: str) -> Prepared:
+    tagged = sum("<" in reply and visible(reply).strip() != reply.strip() for reply in run.replies)
+    warning = f"{tool} scores reasoning, tags and stop tokens as {kind} text, in {count(tagged, 'prediction')}."
     return replace(texts, remarks=texts.remarks + Remarks(warnings=(warning,) if tagged else ()))
+
+
+def _medevalkit(run: Run) -> Prepared:
+    return _minding_tags(run, each(with_headings(run), str.lower), "MedEvalKit", "report")
+
+
+def _surgvidlm(run: Run) -> Prepared:
+    return _minding_tags(run, as_stored(run), "SurgVidLM", "answer")
 
 
 def _without_empty(run: Run, texts: Prepared, metric: str) -> Prepared:
@@ -89,6 +96,10 @@ def spaced_stops(text: str) -> str:
     return text.lower().replace(".", " .")
 
 
+def bare_words(text: str) -> str:
+    return re.sub(r"[^\w\s]", "", text).lower()
+
+
 def single_spaces(text: str) -> str:
     return re.sub(" {2,}", " ", text)
 
@@ -109,3 +120,9 @@ MEDEVALKIT = Preparation("medevalkit", _medevalkit)
 HEADINGS = Preparation("headings", with_headings)
 MEDEVALKIT_RATE = Preparation("medevalkit-rate", lambda run: _without_empty(run, with_headings(run), "RaTEScore"))
 MEDEVALKIT_PTB = Preparation("medevalkit-ptb", _medevalkit_cider)
+MULTIMEDEVAL_VQA = Preparation("multimedeval-vqa", multimedeval.prepare_answers)
+MULTIMEDEVAL = Preparation("multimedeval", multimedeval.prepare_either)
+VTI = Preparation("vti", vti.prepare)
+VTI_CUT = Preparation("vti-cut", vti.prepare_cut)
+SURGVIDLM = Preparation("surgvidlm", _surgvidlm)
+SURGVIDLM_BLEU = after(SURGVIDLM, "lower-no-punctuation", bare_words)

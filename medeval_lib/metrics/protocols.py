@@ -7,6 +7,7 @@ from medeval_lib.errors import unknown
 from medeval_lib.metrics import preparations as text
 from medeval_lib.metrics.metric import Preparation
 from medeval_lib.metrics.tokens import SPACE_RUNS, WORDS, Tokeniser
+from medeval_lib.metrics.treebank import NLTK_WORDS
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ DEFAULT = Protocol(
         "meteor": Recipe("java", text.VISIBLE, WORDS),
         "accuracy": Recipe("default"),
         "tokens": Recipe("counts", text.ANSWER, WORDS),
+        "tools": Recipe("parsed"),
+        "grounding": Recipe("intervals"),
         **{family: Recipe(variant, text.VISIBLE) for family, variant in (MODELLED | JUDGED).items()},
     },
 )
@@ -75,6 +78,7 @@ _OTHERS = (
             "accuracy": Recipe("exact"),
             "tokens": Recipe("sets", text.LOWER),
             "labels": Recipe("micro-14"),
+            "tools": Recipe("substring"),
         },
     ),
     Protocol("coco", "pycocoevalcap on text as stored", _coco(text.AS_STORED)),
@@ -103,6 +107,56 @@ _OTHERS = (
             "ratescore": Recipe("long", text.MEDEVALKIT_RATE),
             "semb": Recipe("chexbert", text.HEADINGS),
             "radcliq": Recipe("cxr-report-metric", text.HEADINGS),
+        },
+    ),
+    Protocol(
+        "multimedeval",
+        "MultiMedEval 1.0.0; BiMediX2's toolkit",
+        {
+            # With one reference, torchmetrics' BLEU and ROUGE are NLTK's and rouge-score's.
+            "bleu": Recipe("nltk-sentence", text.MULTIMEDEVAL),
+            "rouge-n": Recipe("google"),
+            "rouge-l": Recipe("google"),
+            "meteor": Recipe("nltk", tokeniser=NLTK_WORDS),
+            "accuracy": Recipe("multimedeval"),
+            "tokens": Recipe("multimedeval", text.MULTIMEDEVAL_VQA),
+            "bertscore": Recipe("distilroberta-idf-predictions", text.SINGLE_SPACES),
+            "radgraph": Recipe("partial-v1"),
+            "semb": Recipe("chexbert"),
+            "radcliq": Recipe("multimedeval"),
+        },
+    ),
+    Protocol(
+        "vti",
+        "VTI's cleaning, then pycocoevalcap on whole references; that standard usage is an assumption",
+        _coco(text.VTI) | {"labels": Recipe("per-report-14-certain")},
+    ),
+    Protocol(
+        "vti-cut",
+        "As vti, with references cut as VTI's script cuts them, to 4 sentences of 8 words",
+        _coco(text.VTI_CUT) | {"labels": Recipe("per-report-14-certain")},
+    ),
+    Protocol(
+        "vimedpet",
+        "ViMed-PET's lesion matching as released; its text metrics are unknown, so these are a follow-up's",
+        {
+            "bleu": Recipe("nltk-corpus-smoothed"),
+            "rouge-n": Recipe("google"),
+            "rouge-l": Recipe("google"),
+            "bertscore": Recipe("multilingual"),
+            "lesions": Recipe("as-released", text.VISIBLE),
+        },
+    ),
+    Protocol(
+        "surgvidlm",
+        "SurgVidLM's scripts; MedScope's, by inference",
+        {
+            "bleu": Recipe("nltk-corpus", text.SURGVIDLM_BLEU),
+            "rouge-l": Recipe("set", text.SURGVIDLM),
+            "cider": Recipe("d", text.SURGVIDLM),
+            "meteor": Recipe("java", text.SURGVIDLM),
+            "aspects": Recipe("surgvidlm", text.VISIBLE),
+            "tools": Recipe("parsed"),
         },
     ),
 )

@@ -2,16 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from medeval_lib.errors import unknown
-from medeval_lib.metrics import answers, bleu, cider, imported, labels, meteor, rouge
+from medeval_lib.metrics import answers, bleu, cider, imported, labels, meteor, rouge, video
+from medeval_lib.metrics.golds import has_short_answers as has_short_answers
 from medeval_lib.metrics.judged import aspects, lesions, open_answers, paired
 from medeval_lib.metrics.learned import bertscore, chexbert, radcliq, radgraph, ratescore
 from medeval_lib.metrics.metric import Metric
 from medeval_lib.metrics.protocols import DEFAULT, JUDGED, MODELLED, PROTOCOLS, Protocol, Recipe
-from medeval_lib.metrics.tokens import words
 from medeval_lib.runs.labels import OF_PREDICTIONS, OF_REFERENCES
 from medeval_lib.runs.names import name_key
 from medeval_lib.runs.run import Run
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 _FAMILIES = (
     *(bleu, rouge, cider, meteor, answers, labels, bertscore, radgraph, chexbert, ratescore, radcliq),
-    *(open_answers, paired, aspects, lesions),
+    *(open_answers, paired, aspects, lesions, video),
 )
 _ALL: list[Metric] = [metric for module in _FAMILIES for metric in module.METRICS]
 METRICS = {m.name: {other.variant: other for other in _ALL if other.name == m.name} for m in _ALL}
@@ -32,7 +31,6 @@ _VARIANT_ALIASES = {"nltk": "nltk-corpus", "sentence": "nltk-sentence"} | {
     for rule in ("", "-certain")
 }
 _OVERLAP = ("bleu-1", "bleu-2", "bleu-3", "bleu-4", "rouge-1", "rouge-2", "rouge-l", "cider")
-_SHORT_ANSWER_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -83,11 +81,6 @@ def attached_scores(attached: Collection[str]) -> list[str]:
     return [name for name in attached if name not in (OF_PREDICTIONS, OF_REFERENCES)]
 
 
-def has_short_answers(run: Run) -> bool:
-    golds = run.references[:: max(1, len(run) // 1000)]
-    return any(run.options) or median(len(words(texts[0])) for texts in golds) <= _SHORT_ANSWER_WORDS
-
-
 def suitable(run: Run, protocol: Protocol, *, judged: bool = False) -> list[str]:
     """The light metrics for this kind of data, whatever was imported or stored, and if `judged` the judge's."""
     if lesions.holds_lesions(run):
@@ -97,7 +90,7 @@ def suitable(run: Run, protocol: Protocol, *, judged: bool = False) -> list[str]
     if len(attached) < len(run.imported):
         five = any(len(row) < 14 for side in run.imported.values() for row in side.values if isinstance(row, dict))
         given += [f"chexpert-{measure}{':micro-5' * five}" for measure in ("precision", "recall", "f1")]
-    given += _marked(run, judged)
+    given += _marked(run, judged) + video.suitable(run)
     written = run.has_texts and any(texts[0].strip() for texts in run.references)
     return list(dict.fromkeys([*(_light(run, protocol) if written or not given else ()), *given]))
 
@@ -122,7 +115,8 @@ def _light(run: Run, protocol: Protocol) -> list[str]:
     stored = ["accuracy:stored"] if run.stored else []
     if all(answers.options_of(run)):
         return ["accuracy", *stored]
-    return ["accuracy", "accuracy-closed", "accuracy-open", "token-f1", "token-recall", "recall-open", *stored]
+    tokens = ["token-f1", "token-recall", "recall-open", *["bleu-1"] * (protocol.name == "multimedeval")]
+    return ["accuracy", "accuracy-closed", "accuracy-open", *tokens, *stored]
 
 
 def describe() -> list[dict[str, Any]]:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from medeval_lib.errors import NotComputed
-from medeval_lib.metrics import imported, meteor, r2gen
+from medeval_lib.metrics import imported, r2gen
 from medeval_lib.metrics.judged.judge import AnyJudge
-from medeval_lib.metrics.measuring import job_for, measure
+from medeval_lib.metrics.measuring import measure
 from medeval_lib.metrics.metric import Tools
 from medeval_lib.metrics.preparations import MEDEVALKIT_PTB
 from medeval_lib.metrics.protocols import PROTOCOLS, find_protocol
@@ -23,6 +23,7 @@ from medeval_lib.runs.run import Run
 
 _CHANCE = 0.05  # a lone match is suspect if a search like this one would find one so often anyway
 _NEAREST = 3
+_SLOW_TO_PREPARE = (("vti", "vti-cut"), ("coco-ptb",))  # the first load NLTK, and the last starts Java
 _NOT_OURS = {
     ":stored|": "These are the file's stored verdicts, not ours.",
     "|labeler:imported|": "The labels were imported, and are taken to be those of the paper's labeler.",
@@ -74,21 +75,13 @@ class Search:
         return [(r, n) for r, n in found if r.metric.variant != "plain" and r.recipe.preparation is not MEDEVALKIT_PTB]
 
     def attempt(self, claims: Iterable[Claim], conventions: Iterable[Convention], *, variants: bool = True) -> None:
-        claims, conventions = list(claims), list(conventions)
-        planned = [
-            (v, c, *pair) for v in conventions for c in claims for pair in self.requests(c, v, variants=variants)
-        ]
-        jobs = [
-            job_for(v.run, r, self._memos[id(v.run)], Tools()) for v, _, r, _ in planned if r.metric.variant == "java"
-        ]
-        for memo in self._memos.values():
-            if together := [job for job in jobs if job.memo is memo]:
-                meteor.prefetch(together)  # the jar takes seconds to start, so start it once
+        claims = list(claims)
         for convention in conventions:
             # The many custom preparations are used once each, and would fill the memory if kept.
-            memo = self._memos[id(convention.run)] if jobs or convention.protocol.name != CUSTOM else {}
-            for _, claim, request, departures in (plan for plan in planned if plan[0] is convention):
-                self._measure(claim, convention, request, departures, memo)
+            memo = self._memos[id(convention.run)] if convention.protocol.name != CUSTOM else {}
+            for claim in claims:
+                for request, departures in self.requests(claim, convention, variants=variants):
+                    self._measure(claim, convention, request, departures, memo)
 
     def _measure(
         self, claim: Claim, convention: Convention, request: Request, departures: int, memo: dict[Hashable, Any]
@@ -193,16 +186,15 @@ def _explore(search: Search, claims: list[Claim]) -> None:
     if filled := without_empty(stated.run):
         more = [*(Convention(c.protocol, filled) for c in named), *prepared_by_hand(filled)]
         conventions += [replace(convention, steps=(*convention.steps, "empty rows dropped")) for convention in more]
-    with_java = [convention for convention in conventions if convention.protocol.name == "coco-ptb"]
+    later = [[c for c in conventions if c.protocol.name in names and c is not stated] for names in _SLOW_TO_PREPARE]
 
     search.attempt(quick, [stated], variants=False)
     if not search.settled(quick):
-        search.attempt(
-            quick, (convention for convention in conventions if convention not in with_java or convention is stated)
-        )
-        plain = [trials for trials in search.explained().values() if len(trials) == len(quick)]
-        if not plain or any(trial.departures for trial in plain[0]):
-            search.attempt(quick, with_java)
+        search.attempt(quick, (c for c in conventions if not any(c in stage for stage in later)))
+        for stage in later:
+            plain = [trials for trials in search.explained().values() if len(trials) == len(quick)]
+            if not plain or any(trial.departures for trial in plain[0]):
+                search.attempt(quick, stage)
     if slow:
         likeliest = list(search.explained())[:1]
         search.attempt(slow, [c for c in conventions if c is stated or c.description in likeliest], variants=False)

@@ -54,7 +54,7 @@ def prepared_by_hand(run: Run) -> Iterator[Convention]:
         recipes = {
             family: replace(recipe, preparation=preparation, tokeniser=None)
             for family, recipe in DEFAULT.recipes.items()
-            if family not in ("accuracy", *MODELLED, *JUDGED)
+            if family not in ("accuracy", "tools", "grounding", *MODELLED, *JUDGED)
         }
         yield Convention(Protocol(CUSTOM, "", recipes), run, names)
 

@@ -1,0 +1,31 @@
+"""NLTK's `word_tokenize`, without the Punkt model that NLTK would download.
+
+The model only decides whether a full stop ends a sentence, and so becomes a token of its own.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+from medeval_lib.metrics.tokens import Tokeniser
+
+# Those of the English model's abbreviations that a report is likely to hold.
+_ABBREVIATIONS = ("dr", "mr", "mrs", "ms", "st", "vs", "a.m", "p.m", "ct")
+
+
+@cache
+def _splitters() -> tuple[Callable[[str], list[str]], Callable[[str], list[str]]]:
+    from nltk.tokenize.destructive import NLTKWordTokenizer
+    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+
+    parameters = PunktParameters()
+    parameters.abbrev_types = set(_ABBREVIATIONS)
+    # Reports repeat their sentences, and each costs some thirty substitutions.
+    return PunktSentenceTokenizer(parameters).tokenize, lru_cache(maxsize=1 << 15)(NLTKWordTokenizer().tokenize)
+
+
+def tokenise(text: str) -> list[str]:
+    sentences, words = _splitters()
+    return [word for sentence in sentences(text) for word in words(sentence)]
+
+
+NLTK_WORDS = Tokeniser("nltk-words", tokenise)
