@@ -4,6 +4,8 @@ from pycocoevalcap.rouge.rouge import Rouge
 
 import medeval_lib as me
 from medeval_lib.metrics import java
+from medeval_lib.papers.spellings import meaning
+from medeval_lib.review.claims import parse_claim
 
 CVT = ("iu-cvt2distilgpt2/reports.csv", "iu-xray/annotation.json")
 MOERAD = ("iu-moerad/preds.csv", "iu-moerad/gts.csv")
@@ -120,6 +122,49 @@ def test_accuracy_claims(read_public):
     assert {checks.convention, *checks.also} == {"medevalkit", "simple"}  # its replies are bare words
     (stored,) = me.check(read_public("vqarad-medgemma/results.jsonl"), {"Acc.": "64.08"}).claims
     assert (stored.variant, "not ours" in stored.reason) == ("stored", True)
+
+
+def test_the_vimedpet_follow_ups_numbers_are_found(read_public):
+    checks = me.check(read_public("vimedpet-followup/reports.json"), {"BLEU-4": "10.16", "ROUGE-L": "37.14"})
+    assert (checks.convention, verdicts(checks)) == ("vimedpet", ["matches-other"] * 2)
+
+
+def test_multimedevals_columns_are_found(read_public):
+    claims = {"F1": "0.1013", "recall": "0.4490", "closed Q accuracy": "0.578", "open Q accuracy": "0.225"}
+    assert me.check(read_public("vqarad-llava-med/results.jsonl"), claims).convention == "multimedeval"
+
+
+def test_vtis_cut_is_found():
+    run = me.Run(
+        ["The heart is big, and both lungs are now clear. No 2 cm mass."],
+        ["The heart is big, but both lungs are now quite clear. No mass."],
+    )
+    claims = coco_claims(
+        ["the heart is big and both lungs are now clear . no cm mass ."],
+        ["the heart is big but both lungs are . no mass ."],
+    )
+    assert me.check(run, claims).convention == "vti-cut"
+
+
+@pytest.mark.parametrize(
+    ("label", "metric"),
+    [
+        ("closed Q accuracy", "accuracy-closed"),
+        ("open Q recall", "recall-open"),
+        ("CheXbert vector", "semb"),
+        *((name, f"judge-{name.lower()}") for name in ("CI", "DO", "CU", "TU")),
+        ("mIoU", "miou"),
+        *((f"R@{threshold}", f"recall-at-{threshold}") for threshold in (0.3, 0.5, 0.7)),
+        ("recall-at-0.5", "recall-at-0.5"),
+        ("tool usage rate", "tool-rate"),
+    ],
+)
+def test_printed_spellings(label, metric):
+    assert parse_claim(label, "1.0", me.Run(["a"], ["a"])).metrics == (metric,)
+
+
+def test_a_table_heading_ci_is_not_taken_for_a_metric():
+    assert [meaning(label) for label in ("CI", "95% CI", "R@1", "R@5")] == [None] * 4
 
 
 def test_what_cannot_be_computed_exactly_earns_no_match(no_java):

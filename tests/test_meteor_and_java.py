@@ -1,4 +1,8 @@
+import os
+import signal
+import subprocess
 import sys
+import time
 
 import pytest
 from nltk.translate.meteor_score import meteor_score
@@ -6,6 +10,7 @@ from pycocoevalcap.meteor.meteor import Meteor
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 import medeval_lib as me
+from medeval_lib.errors import NotComputed
 from medeval_lib.metrics import java
 
 S1, S2 = "small left pleural effusion persists", "heart size is within normal limits"
@@ -16,6 +21,7 @@ REORDERED = "left pleural effusion is small"
 def test_meteor_survives_line_breaks_separators_and_a_german_locale(needs_java, monkeypatch):
     for variable in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"):
         monkeypatch.setenv(variable, "-Duser.language=de -Duser.country=DE")
+    java._METEOR.stop()  # a running jar would not see the variables
     pairs = [(S1.replace("pleural ", "pleural\n"), S1), (S2, S2.replace(" is", "\r\n||| is")), ("", S1), (S1, "")]
     pairs += [(REORDERED, S1), ("edema", "edema")]
     items = me.score(me.Run(*zip(*pairs, strict=True)), "meteor", "coco").items()
@@ -83,6 +89,71 @@ def test_a_broken_java_is_reported(no_java, write, monkeypatch, program, reason)
     write("java", f"#!{sys.executable}\n{program}\n").chmod(0o755)
     monkeypatch.setattr(java, "_BASE_LIMIT_S", 2)
     assert reason in me.score(me.Run([S1], [S1]), "meteor").not_computed["meteor"]
+
+
+# Stands in for the jar: it notes its process id, and answers each line with its id and the line's length.
+FAKE = """
+import os, signal, sys, time
+print(os.getpid(), file=open(sys.argv[0] + ".starts", "a"), flush=True)
+for line in sys.stdin:
+    if "interrupt" in line:
+        os.kill(os.getppid(), signal.SIGINT)
+        time.sleep(0.5)
+    if "crash" in line:
+        sys.exit("out of memory")
+    print(os.getpid(), len(line) - 1, flush=True)
+"""
+
+
+@pytest.fixture
+def starts(no_java, write):
+    program = write("java", f"#!{sys.executable}{FAKE}")
+    program.chmod(0o755)
+    yield lambda: list(map(int, program.with_suffix(".starts").read_text().split()))
+    java._METEOR.stop()
+
+
+def lengths(*lines):
+    return [int(row[1]) for row in java.meteor(lines, len(lines), columns=2)]
+
+
+def test_one_start_serves_every_call_however_large(starts):
+    assert lengths("a", "b\nc") == [1, 3]
+    assert lengths(*["x" * 50] * 20_000) == [50] * 20_000  # more than either pipe holds
+    assert len(starts()) == 1
+
+
+def test_a_jar_that_died_is_started_again(starts):
+    with pytest.raises(NotComputed, match="out of memory"):
+        lengths("a", "crash", "b")
+    assert lengths("abc") == [3]
+    os.kill(starts()[-1], signal.SIGTERM)
+    time.sleep(0.2)
+    assert (lengths("ab"), len(starts())) == ([2], 3)
+
+
+def test_ctrl_c_leaves_no_stale_reply(starts):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            lengths("interrupt")
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert lengths("ab") == [2]
+
+
+def test_the_jar_stops_when_python_exits(starts):
+    code = "from medeval_lib.metrics import java; java.meteor(['a'], 1, columns=2)"
+    done = subprocess.run([sys.executable, "-X", "dev", "-c", code], capture_output=True, timeout=60, check=True)
+    assert not done.stderr
+    with pytest.raises(ProcessLookupError):
+        os.kill(starts()[0], 0)
+
+
+def test_the_same_texts_are_tokenised_once(needs_java, monkeypatch):
+    first = java.ptb_tokenise([S1, "Twice."])
+    monkeypatch.setattr(java, "_run", lambda *_: pytest.fail("Java was started again"))
+    assert java.ptb_tokenise([S1, "Twice."]) == first == [S1, "twice"]
 
 
 def test_without_wordnet_the_remedy_is_named(monkeypatch):

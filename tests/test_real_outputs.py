@@ -7,6 +7,7 @@ import pytest
 
 import medeval_lib as me
 from medeval_lib.metrics import r2gen
+from medeval_lib.runs import catalogue
 
 CVT = ("iu-cvt2distilgpt2/reports.csv", "iu-xray/annotation.json")
 AAMNET = ("iu-aamnet/res.csv", "iu-aamnet/gts.csv")
@@ -33,8 +34,23 @@ AAMNET_VALUES = {"bleu-4": 0.155081514, "rouge-l": 0.357969296, "cider": 0.33671
         (MOERAD, "medevalkit", {"rouge-l": 0.435019879}),
         (MOERAD, "simple", {"rouge-l": 0.355427169}),
         (MOERAD, "coco", {"rouge-l": 0.277707365}),
-        (["vimedpet-followup/reports.json"], "simple", {"rouge-1": 0.574101300, "rouge-l": 0.371370584}),
         (["vimedpet-followup/vqa.json"], "simple", {"rouge-1": 0.520252752, "rouge-l": 0.356198265}),
+        (
+            ["vimedpet-followup/reports.json"],
+            "vimedpet",
+            {"bleu-4": 0.101644757, "rouge-1": 0.574101300, "rouge-l": 0.371370584},
+        ),
+        (
+            ["vimedpet-followup/vqa.json"],
+            "vimedpet",
+            {"bleu-4": 0.105405647, "rouge-1": 0.520252752, "rouge-l": 0.356198265},
+        ),
+        (
+            ["vqarad-qwen2vl/predictions.jsonl"],
+            "multimedeval",
+            {"token-f1": 0.407982260, "token-recall": 0.404212860, "recall-open": 0.2015},
+        ),
+        (["vqarad-llava-med/results.jsonl"], "multimedeval", {"token-f1": 0.101277960, "token-recall": 0.448988299}),
     ],
 )
 def test_report_scores(read_public, files, protocol, expected):
@@ -116,6 +132,24 @@ def test_simple_accuracy(read_public):
     assert right(me.score(read_public("vqarad-qwen2vl/predictions.jsonl"), protocol="simple")["accuracy"]) == (170, 451)
 
 
+@pytest.mark.parametrize(
+    ("file", "closed", "opened"),
+    [("vqarad-qwen2vl/predictions.jsonl", 142, 32), ("vqarad-llava-med/results.jsonl", 145, 45)],
+)
+def test_multimedeval_accuracy(read_public, file, closed, opened):
+    scores = me.score(read_public(file), ["accuracy-closed", "accuracy-open", "accuracy"], "multimedeval")
+    assert list(map(right, scores)) == [(closed, 251), (opened, 200), (closed + opened, 451)]
+
+
+def test_vimedpet_gives_the_papers_lesion_f1(public):
+    sides = [
+        [public(entry.name) for entry in catalogue.select([f"vimedpet-lesions/{side}"])]
+        for side in ("predictions", "references")
+    ]
+    scores = me.score(me.read(*(files[0].parent for files in sides)), protocol="vimedpet", resamples=0)
+    assert [round(score.value, 4) for score in scores] == [0.5196, 0.3017, 0.3547, 0.2123]
+
+
 def test_default_reads_past_the_stop_token(read_public):
     assert right(me.score(read_public("pathvqa-healthgpt/results.json"))["accuracy"])[0] >= 3465
 
@@ -143,7 +177,7 @@ def test_an_untuned_constant_report_scores_48_on_medevalkits_split(public, write
     assert me.score(run, "rouge-l", "medevalkit")["rouge-l"].value == pytest.approx(0.483, abs=5e-4)
 
 
-@pytest.mark.parametrize("protocol", ["default", "simple", "coco", "medevalkit"])
+@pytest.mark.parametrize("protocol", ["default", "simple", "coco", "medevalkit", "multimedeval", "vimedpet"])
 def test_verify_agrees_on_a_real_file(read_public, protocol):
     checks = me.score(
         read_public(*MOERAD), ["bleu-4", "rouge-2", "rouge-l", "cider:d"], protocol, verify=True

@@ -91,7 +91,7 @@ def suitable(run: Run, protocol: Protocol, *, judged: bool = False) -> list[str]
         five = any(len(row) < 14 for side in run.imported.values() for row in side.values if isinstance(row, dict))
         given += [f"chexpert-{measure}{':micro-5' * five}" for measure in ("precision", "recall", "f1")]
     given += _marked(run, judged) + video.suitable(run)
-    written = run.has_texts and any(texts[0].strip() for texts in run.references)
+    written = run.has_texts and any(texts[0].strip() for texts in run.references) and not video.only_intervals(run)
     return list(dict.fromkeys([*(_light(run, protocol) if written or not given else ()), *given]))
 
 

@@ -64,13 +64,28 @@ _MEANINGS = (
     ("semb(?:score)?|chexbert(?:vector)?(?:sim|similarity|vector)", Meaning("semb", ("semb",), signed=True)),
     ("(?:f1)?bertscore(?:f1?)?", Meaning("bertscore", ("bertscore",), signed=True)),
     ("green", Meaning("green")),
-    ("miou", Meaning("miou")),
+    ("miou|meaniou", Meaning("miou", ("miou",))),
+    *(
+        (f"(?:r1?|recall(?:at)?)0{n}", Meaning(f"recall-at-0.{n}", (f"recall-at-0.{n}",), counted=True))
+        for n in (3, 5, 7)
+    ),
+    ("tool(?:usage|use|call)?rate", Meaning("tool-rate", ("tool-rate",), counted=True)),
     ("au(?:ro)?c", Meaning("auc")),
     ("dice|dsc", Meaning("dice")),
     ("(?:pred)?relativescore", Meaning("relative-score", ("relative-score",), ceiling=None)),
     ("judgemark|predscore", Meaning("judge-mark", ("judge-mark",), ceiling=None)),
     (f"{_ACCURACY}judged|judged{_ACCURACY}", Meaning("accuracy", ("accuracy-judged",), counted=True)),
     *((f"judge{name}", Meaning(f"judge-{name}", (f"judge-{name}",), ceiling=5)) for name in ("ci", "do", "cu", "tu")),
+    # Papers mark these out of 5, 10 or 100. A bare CI is more often a confidence interval, so only claims read it.
+    *(
+        (pattern, Meaning(f"judge-{name}", (f"judge-{name}",), ceiling=None))
+        for name, pattern in (
+            ("ci", "correctnessofinformation"),
+            ("do", "do|detailorientation"),
+            ("cu", "cu|contextualunderstanding"),
+            ("tu", "tu|temporalunderstanding"),
+        )
+    ),
     *((f"f1{name}", Meaning(f"f1-{name}", (f"f1-{name}",))) for name in ("t", "tp", "tf", "tpf")),
     (
         "1radcliq(?:v[01])?|radcliq(?:v[01])?(?:1|inverse)",
