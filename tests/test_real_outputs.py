@@ -141,6 +141,20 @@ def test_multimedeval_accuracy(read_public, file, closed, opened):
     assert list(map(right, scores)) == [(closed, 251), (opened, 200), (closed + opened, 451)]
 
 
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (["vqarad-qwen2vl/predictions.jsonl"], {"bleu-1": 0.3970037}),
+        (["vqarad-llava-med/results.jsonl"], {"bleu-1": 0.0591820}),
+        (MOERAD, {"bleu-1": 0.2854914, "bleu-4": 0.0629659, "rouge-1": 0.4657477, "rouge-l": 0.3554272}),
+    ],
+)
+def test_multimedeval_equals_torchmetrics(read_public, files, expected):
+    """The values are those of torchmetrics 1.9.0, which works in float32."""
+    scores = me.score(read_public(*files), expected, "multimedeval", resamples=0)
+    assert {score.metric: score.value for score in scores} == pytest.approx(expected, abs=1e-7)
+
+
 def test_vimedpet_gives_the_papers_lesion_f1(public):
     sides = [
         [public(entry.name) for entry in catalogue.select([f"vimedpet-lesions/{side}"])]

@@ -91,6 +91,11 @@ def _set_n(job: Job, order: int) -> Statistics:
 
 
 def _set_l(job: Job) -> Statistics:
+    # It is slow, and `check` asks for it under every protocol, several of which take text as stored.
+    return job.once(("set-l", job.preparation.name, job.tokeniser), lambda: _sentence_unions(job))
+
+
+def _sentence_unions(job: Job) -> Statistics:
     def sentences(text: str) -> list[tuple[list[str], set[str]]]:
         pieces = dict.fromkeys(text.split("."))  # a repeated sentence adds nothing to a set
         return [(words, set(words)) for piece in pieces if (words := sentence_words(job, piece))]

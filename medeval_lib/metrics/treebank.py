@@ -8,8 +8,9 @@ from functools import cache, lru_cache
 
 from medeval_lib.metrics.tokens import Tokeniser
 
-# Those of the English model's abbreviations that a report is likely to hold.
-_ABBREVIATIONS = ("dr", "mr", "mrs", "ms", "st", "vs", "a.m", "p.m", "ct")
+# Those of the English model's abbreviations and sentence starters that a report is likely to hold.
+_ABBREVIATIONS = ("dr", "mr", "mrs", "ms", "st", "vs", "a.m", "p.m", "ct", "pa", "mg")
+_SENTENCE_STARTERS = ("the", "there", "this", "these", "it", "if", "in", "however")
 
 
 @cache
@@ -18,7 +19,7 @@ def _splitters() -> tuple[Callable[[str], list[str]], Callable[[str], list[str]]
     from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
     parameters = PunktParameters()
-    parameters.abbrev_types = set(_ABBREVIATIONS)
+    parameters.abbrev_types, parameters.sent_starters = set(_ABBREVIATIONS), set(_SENTENCE_STARTERS)
     # Reports repeat their sentences, and each costs some thirty substitutions.
     return PunktSentenceTokenizer(parameters).tokenize, lru_cache(maxsize=1 << 15)(NLTKWordTokenizer().tokenize)
 
