@@ -34,15 +34,24 @@ quote = '$(subst ','\'',$(value $(1)))'
 PARAMETERS = $(foreach name,$(NAMES),-p $(name) $(call quote,$(name)))
 unexport OUT PARAMETERS $(NAMES)
 
-.PHONY: help reproduce-fleming review lab predict-tools hf cluster bertscore clinical test test-full lint bench lock
+PAPERS := $(patsubst medeval_lib/papers/%/paper.toml,%,$(sort $(wildcard medeval_lib/papers/*/paper.toml)))
+
+.PHONY: help $(addprefix reproduce-,$(PAPERS) all) review lab predict-tools hf cluster bertscore clinical test test-full lint bench lock
 
 help: ## List the targets
+	@printf '  make reproduce-%-9s Regenerate this paper'"'"'s tables and figures\n' $(PAPERS)
+	@echo "  make reproduce-all       All of them, summed up in results/index.html"
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-19s %s\n", $$1, $$2}' Makefile
 	@echo
 	@echo "Notebook parameters pass through: make reproduce-fleming RUNS=my-runs SEED=1 OUT=results"
 
-reproduce-fleming: $(READY) ## Regenerate Fleming-VL's tables and figures, and rescore real outputs
-	@$(MEDEVAL) reproduce fleming --out $(call quote,OUT) $(PARAMETERS)
+$(addprefix reproduce-,$(PAPERS) all): reproduce-%: $(READY)
+	@$(MEDEVAL) reproduce $* --out $(call quote,OUT) $(PARAMETERS)
+
+# ViMed-PET prints BERTScore, which needs torch. The clinical environment has it already.
+ifeq ($(READY)$(filter 0 false False FALSE no No NO off Off OFF,$(value BERTSCORE) $(value bertscore)),$(VENV)/.light)
+reproduce-vimedpet reproduce-all: $(VENV)/.bertscore
+endif
 
 review: $(READY) ## Review any paper: PREDICTIONS=FILE REFERENCES=FILE TABLE=FILE
 	@$(MEDEVAL) review --out $(call quote,OUT) $(PARAMETERS)

@@ -30,14 +30,22 @@ def app() -> None:
 def reproduce(paper: str, parameter: Sequence[tuple[str, str]], out: Path) -> None:
     """Run a paper's notebook and write its report.
 
-    PAPER is `fleming`, or `all`.
+    PAPER is fleming, bimedix2, vti, vimedpet or medscope; or all, which also writes DIR/index.html.
     """
+    from medeval_lib import reproduce as runner
     from medeval_lib.papers.loading import paper_keys
+    from medeval_lib.runs.names import name_key
 
-    if paper.lower() not in ("all", *paper_keys()):
+    if name_key(paper) not in ("all", *paper_keys()):
         raise unknown("paper", paper, [*paper_keys(), "all"])
-    for key in paper_keys() if paper.lower() == "all" else [paper.lower()]:
-        _run_notebook(key, dict(parameter), out)
+    if name_key(paper) != "all":
+        _announce(*runner.reproduce(name_key(paper), dict(parameter), out.expanduser()))
+        return
+    for key, report, manifest in runner.reproduce_all(dict(parameter), out.expanduser()):
+        if manifest:
+            _announce(report, manifest)
+        else:
+            _show([f"Index of {key} papers: {report}"])
 
 
 @app.command()
@@ -47,20 +55,15 @@ def review(parameter: Sequence[tuple[str, str]], out: Path) -> None:
 
     For example: medeval review -p predictions preds.csv -p references gts.csv -p table table1.tex
     """
-    if not {"predictions", "table"} & {name.lower() for name, value in parameter if value}:
-        from medeval_lib import reproduce as runner
-
-        runner.typed(
-            dict(parameter), runner.defaults(runner.notebook_path("review"))
-        )  # a misspelling is the likelier slip
-        raise InputError("A review needs outputs, a table or both: make review PREDICTIONS=FILE TABLE=FILE")
-    _run_notebook("review", dict(parameter), out)
-
-
-def _run_notebook(name: str, parameters: dict[str, str], out: Path) -> None:
     from medeval_lib import reproduce as runner
 
-    report, manifest = runner.reproduce(name, parameters, out.expanduser())
+    if not {"predictions", "table"} & {name.lower() for name, value in parameter if value}:
+        runner.typed(dict(parameter), runner.defaults(runner.notebook_path("review")))  # a misspelling is likelier
+        raise InputError("A review needs outputs, a table or both: make review PREDICTIONS=FILE TABLE=FILE")
+    _announce(*runner.reproduce("review", dict(parameter), out.expanduser()))
+
+
+def _announce(report: Path, manifest: dict[str, Any]) -> None:
     _warn(manifest["notices"])
     if manifest["data"] == "sample":
         _say(["*" * 72, "  INVENTED SAMPLE DATA: no public output was scored in this report.", "*" * 72])

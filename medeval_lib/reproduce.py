@@ -6,7 +6,7 @@ import logging
 import os
 import platform
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from medeval_lib.display import results
 from medeval_lib.errors import InputError, unknown
 from medeval_lib.models.endpoint import checked_url
+from medeval_lib.papers.loading import paper_keys
 from medeval_lib.version import __version__
 
 _PACKAGES = ("numpy", "rapidfuzz", "regex", "pandas", "matplotlib", "papermill", "pycocoevalcap", "nltk")
@@ -41,7 +42,7 @@ def typed(given: Mapping[str, str], known: Mapping[str, Any]) -> dict[str, Any]:
     """Check the names, and give each value its default's type. papermill would guess: 007 would become 7."""
     values: dict[str, Any] = {}
     for spelt, text in given.items():
-        name = spelt.lower().replace("-", "_")
+        name = _plain(spelt)
         if name not in known:
             raise unknown("parameter", spelt, [key.upper() if spelt.isupper() else key for key in known])
         if name == "base_url" and text:
@@ -72,6 +73,36 @@ def reproduce(name: str, given: Mapping[str, str], out: Path) -> tuple[Path, dic
         )
     failed.unlink(missing_ok=True)
     return out / name / f"{name}.html", manifest
+
+
+def reproduce_all(given: Mapping[str, str], out: Path) -> Iterator[tuple[str, Path, dict[str, Any]]]:
+    """Each paper's key, report and manifest, and last the index's path. A parameter goes to the papers that have it.
+
+    One paper's failure does not stop the others, and is raised at the end.
+    """
+    from medeval_lib.display.index import write_index
+
+    known = {key: defaults(notebook_path(key)) for key in paper_keys()}
+    typed(given, {name: value for values in known.values() for name, value in values.items()})
+    if any(value for name, value in given.items() if _plain(name) == "cells"):
+        raise InputError("A file of printed cells belongs to one paper. Give `cells` to that paper's target.")
+    results.check_index(out)
+    manifests, failures = {}, {}
+    for key, names in known.items():
+        try:
+            report, manifests[key] = reproduce(key, {n: v for n, v in given.items() if _plain(n) in names}, out)
+        except InputError as error:
+            failures[key] = str(error)
+        else:
+            yield key, report, manifests[key]
+    if manifests:
+        yield "all", write_index(out, manifests, failures), {}
+    if failures:
+        raise InputError("\n".join(f"{key}: {message}" for key, message in failures.items()))
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("-", "_")
 
 
 def _execute(notebook: Path, executed: Path, parameters: dict[str, Any], failed: Path) -> None:

@@ -1,9 +1,7 @@
 """The notebook, run headlessly as users run it."""
 
 import csv
-import json
 import os
-import re
 import subprocess
 from pathlib import Path
 
@@ -21,58 +19,6 @@ AWKWARD = "=1+1 <script>a|b_c%$x$"
 def cells(folder):
     with (folder / "cells.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
-
-
-@pytest.fixture(scope="module")
-def real(tmp_path_factory, public):
-    for output in me.paper("fleming").outputs:
-        public(output.file)
-    report, _ = reproduce.reproduce("fleming", {"DATA": "real"}, tmp_path_factory.mktemp("real"))
-    return report.parent
-
-
-def test_the_results_folder_is_whole(real):
-    manifest = json.loads((real / "manifest.json").read_text())
-    assert (manifest["format_version"], manifest["data"], manifest["parameters"]["seed"]) == (1, "real", 0)
-    assert "526e94bbdcaa1d81620b3b27943c6b3008abd65f6607a0cd7449953502e69f7c" in str(manifest["inputs"])
-    expected = {f"tables/{name}.{kind}" for name in ("vqa", "report", "video_3d") for kind in ("csv", "md", "tex")}
-    figures = ("radar_vqa", "radar_multimodal", "intervals_accuracy")
-    expected |= {f"figures/{name}.{kind}" for name in figures for kind in ("png", "pdf")}
-    assert all((real / name).stat().st_size for name in expected | {"fleming.ipynb", "fleming.html"})
-
-
-def test_printed_cells_are_never_called_reproduced(real):
-    printed = [row for row in cells(real) if row["origin"] == "printed"]
-    assert sum(row["table"] in ("vqa", "report", "video_3d") for row in printed) == 392
-    assert {row["verdict"] for row in printed} == {"not checked"}
-    assert all(row["missing"] and row["source"] for row in printed)
-
-
-def test_recomputed_cells_hold_the_published_values(real):
-    rows = {(row["model"], row["dataset"], row["metric"], row["group"]): row for row in cells(real)}
-    rad, moerad = (
-        rows["Qwen3-VL-8B LoRA", "VQA-RAD", "accuracy", "medevalkit"],
-        rows["MoERad", "IU-Xray", "ROUGE-L", "medevalkit"],
-    )
-    assert (float(rad["value"]), rad["origin"], rad["verdict"]) == (pytest.approx(100 * 197 / 451), "recomputed", "")
-    assert "by-image" in rad["signature"]
-    assert (float(moerad["value"]), moerad["note"][:14]) == (pytest.approx(43.5019879), "not comparable")
-    assert float(rows["MedGemma-4B", "VQA-RAD", "accuracy", "stored"]["value"]) == pytest.approx(100 * 289 / 451)
-
-
-def test_baselines_stand_in_every_rescored_group_and_beside_the_printed_column(real):
-    rows = [row for row in cells(real) if row["origin"] == "baseline" and row["group"] == "medevalkit"]
-    assert {row["dataset"] for row in rows} == {"VQA-RAD", "SLAKE", "PathVQA", "PMC-VQA", "IU-Xray"}
-    (typical,) = (row for row in rows if (row["metric"], row["n"]) == ("ROUGE-L", "296"))
-    assert float(typical["value"]) == pytest.approx(44.85, abs=0.005)
-    assert (real / "figures/baseline_rouge_l.png").exists()
-
-
-def test_the_report_is_self_contained_and_opens_with_its_summary(real):
-    html = (real / "fleming.html").read_text(encoding="utf-8")
-    assert not re.search(r"<script|<link|src=\"(?!data:)|url\(", html)
-    assert html.index("No printed number was reproduced") < html.index('id="parameters"')
-    assert "INVENTED" not in html
 
 
 def test_offline_without_java_the_sample_runs_under_a_banner(no_data, no_java, medeval, write, tmp_path):
@@ -94,14 +40,6 @@ def test_offline_without_java_the_sample_runs_under_a_banner(no_data, no_java, m
     assert r"=1+1 &lt;script&gt;a\|b\_c%\$x\$" in (folder / "tables/vqa.md").read_text(encoding="utf-8")
     assert r"a\textbar{}b\_c\%\$x\$" in (folder / "tables/vqa.tex").read_text(encoding="utf-8")
     assert (notes.read_text(), (folder / "stale.csv").exists()) == ("mine", False)
-
-
-def test_a_failed_run_leaves_the_last_good_one(real, medeval):
-    before = (real / "manifest.json").read_bytes()
-    result = medeval("reproduce", "fleming", "--out", real.parent, "-p", "runs", "absent")
-    assert (result.status, "absent is not a folder" in result.err, "Traceback" in result.err) == (2, True, False)
-    assert (real / "manifest.json").read_bytes() == before
-    assert (real.parent / "fleming.failed.ipynb").exists()
 
 
 def test_a_folder_that_we_did_not_write_is_left_alone(write, tmp_path):

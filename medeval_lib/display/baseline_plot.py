@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure as Canvas
 
-from medeval_lib.display.figure import FAINT, GREY, INK, ORANGE, PURPLE, Figure, stamp, styled
+from medeval_lib.display.figure import INK, ORANGE, PURPLE, SILVER, Figure, plain_grid, stamp, styled
 from medeval_lib.display.table import label
 from medeval_lib.papers.model import Cell
 from medeval_lib.review.rescoring import Rescoring
@@ -43,7 +43,7 @@ def baseline_beside_column(rescoring: Rescoring, dataset: str, metric: str) -> F
     value = score.value * scale
     canvas = Canvas(figsize=(8.4, 0.9 + 0.215 * len(cells)))
     plot = canvas.add_subplot()
-    colours = [ORANGE if paper.is_own(cell.model) else "#b6bdc7" for cell in cells]
+    colours = [ORANGE if paper.is_own(cell.model) else SILVER for cell in cells]
     bars = plot.barh(range(1, len(cells) + 1), [cell.value for cell in cells], color=colours, height=0.72)
     plot.bar_label(bars, [cell.printed for cell in cells], padding=-24, size=8.5, color=INK)
     plot.barh(0, value, color=PURPLE, height=0.72)
@@ -53,10 +53,7 @@ def baseline_beside_column(rescoring: Rescoring, dataset: str, metric: str) -> F
         plot.plot([end * scale for end in score.ci], [0, 0], "|-", color=INK, lw=1.2)
     plot.set_yticks(range(len(cells) + 1), [name, *(cell.model for cell in cells)], size=8.5)
     plot.set(ylim=(len(cells) + 0.6, -0.7), xlabel=f"{label(metric)} ×{scale:g} on {dataset}")
-    plot.tick_params(axis="y", length=0)
-    plot.tick_params(axis="x", color=GREY)
-    plot.grid(axis="x", color=FAINT, lw=0.6)
-    plot.set_axisbelow(True)
+    plain_grid(plot, "x")
     stamp(canvas, ["printed", "baseline (split and scorer inferred)"])
     note = (
         f"The baseline gives one training report for all {score.n:,} studies, and is scored here under "

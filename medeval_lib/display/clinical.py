@@ -7,19 +7,10 @@ from medeval_lib.display.printed import scaling_note
 from medeval_lib.display.rescored import group_of, in_groups, interval_note, name_entry, origins
 from medeval_lib.display.table import Column, Entry, Row, Table, computed_number, label, metric_title, scaled
 from medeval_lib.metrics.registry import needs_a_model
-from medeval_lib.review.rescoring import Rescored, Rescoring, is_imported
-from medeval_lib.review.scores import Score, Scores, not_computed_lines
-from medeval_lib.review.scoring import score
+from medeval_lib.review.rescoring import Rescoring
+from medeval_lib.review.scores import Score, not_computed_lines
 
 _UNSCALED = ("radcliq-v0", "radcliq-v1")
-
-
-def _more(rescoring: Rescoring, result: Rescored, names: Sequence[str]) -> list[Scores]:
-    """The scores that the paper does not print, as far as they are at hand or were asked for."""
-    run, settings = result.output.run, dict(rescoring.settings)
-    clinical = settings.pop("clinical")
-    wanted = [name for name in names if clinical or name.startswith("chexpert") or is_imported(run, name)]
-    return [score(run, wanted, rescoring.paper.protocol, **settings)] if wanted else []
 
 
 def _entry(found: Score, scale: float) -> Entry:
@@ -36,7 +27,7 @@ def clinical_scores(rescoring: Rescoring, also: Sequence[str] = ()) -> Table:
     results = in_groups(rescoring.on("text"))
     rows, numbers, everything = [], [], []
     for result in results:
-        output, parts = result.output, [result.protocol, *_more(rescoring, result, also)]
+        output, parts = result.output, [result.protocol, result.under(paper.protocol, also)]
         everything += parts
         entries = [name_entry(output)]
         for metric, title, scale in columns:
@@ -55,9 +46,7 @@ def clinical_scores(rescoring: Rescoring, also: Sequence[str] = ()) -> Table:
         w for scores in everything for w in scores.warnings if " approximate: " in w and not w.startswith("cider")
     )
     notes = [
-        " ".join(
-            [*map(scaling_note, printed), "The others are ×100 too, except RadCliQ itself.", interval_note(results)]
-        ),
+        " ".join([scaling_note(*printed), "The others are ×100 too, except RadCliQ itself.", interval_note(results)]),
         *["‡ Per-report scores were imported, not computed here."]
         * any("‡" in e.text for r in rows for e in r.entries),
         *(f"≈ {doubt}" for doubt in dict.fromkeys(doubts)),

@@ -14,7 +14,8 @@ _LATEX = str.maketrans(
         **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
         **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\textasciigrave{}"},
         **{"–": "--", "−": "$-$", "×": r"$\times$", "≈": r"$\approx$", "†": r"\dag{}", "‡": r"\ddag{}"},
-        **{"⁻": "$^{-}$", "¹": "$^{1}$", "…": r"\ldots{}", "±": r"$\pm$"},
+        **{"⁻": "$^{-}$", "¹": "$^{1}$", "…": r"\ldots{}", "±": r"$\pm$", "Δ": r"$\Delta$"},
+        **{"→": r"$\to$", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "≥": r"$\ge$", "≤": r"$\le$"},
     }
 )
 

@@ -4,9 +4,11 @@ import io
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
 from medeval_lib.display.table import Number
@@ -14,6 +16,8 @@ from medeval_lib.display.table import Number
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 RED, ORANGE, BLUE, SKY, GREEN, PINK = "#D55E00", "#E69F00", "#0072B2", "#56B4E9", "#009E73", "#CC79A7"
 INK, GREY, FAINT, PURPLE = "#1d2430", "#6b7280", "#dfe3e8", "#6b21a8"
+SILVER = "#b6bdc7"
+SERIES = (RED, ORANGE, BLUE, SKY, GREEN, PINK, GREY, SILVER)
 
 # matplotlib's own font has no Chinese, so a model's name may need one of the system's.
 _FALLBACKS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "Arial Unicode MS")
@@ -52,6 +56,13 @@ class Figure:
             metadata = {"CreationDate": None} if kind == "pdf" else None
             self.canvas.savefig(buffer, format=kind, dpi=180, metadata=metadata)
         return buffer.getvalue()
+
+
+def plain_grid(plot: Axes, axis: Literal["x", "y"]) -> None:
+    """Faint lines along the axis that carries the values, and no ticks on the other."""
+    plot.grid(axis=axis, color=FAINT, lw=0.6)
+    plot.set_axisbelow(True)
+    plot.tick_params(axis="y" if axis == "x" else "x", length=0)
 
 
 def stamp(canvas: Canvas, origins: Sequence[str]) -> None:

@@ -5,7 +5,7 @@ from textwrap import fill
 
 from matplotlib.figure import Figure as Canvas
 
-from medeval_lib.display.figure import BLUE, FAINT, GREEN, INK, PURPLE, RED, Figure, stamp, styled
+from medeval_lib.display.figure import BLUE, FAINT, GREEN, INK, PURPLE, RED, Figure, plain_grid, stamp, styled
 from medeval_lib.display.rescored import group_of, in_groups, origins, printed_beside
 from medeval_lib.display.table import capital, label
 from medeval_lib.errors import shorten
@@ -16,12 +16,14 @@ _STEP = 0.22
 
 
 @styled
-def intervals(rescoring: Rescoring, metric: str) -> Figure:
+def intervals(rescoring: Rescoring, metric: str, *kinds: str) -> Figure | None:
     """One printed metric for each output, under both protocols, beside the same model's printed value."""
     paper = rescoring.paper
     printed_metric = paper.metrics[metric]
     name, scale = printed_metric.name, printed_metric.scale
-    results = in_groups([r for task in ("answers", "text") for r in rescoring.on(task) if name in r.protocol])
+    results = in_groups([result for result in rescoring.on(*kinds) if name in result.protocol])
+    if not results:
+        return None
     groups = [(group, list(members)) for group, members in groupby(results, lambda result: group_of(result.output))]
     canvas = Canvas(figsize=(8.4, 1.3 + 0.32 * (len(results) + len(groups))))
     plot = canvas.add_subplot()
@@ -40,7 +42,7 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
             blind |= {y} if result.output.baseline else set()
             series = {
                 paper.protocol: result.protocol[name],
-                "default": result.default.get(name),
+                "default": result.under("default", [name]).get(name),
                 "stored verdicts": result.stored,
             }
             middle = 1 if result.stored else 0.5
@@ -60,15 +62,13 @@ def intervals(rescoring: Rescoring, metric: str) -> Figure:
                 )[0]
                 shown = list(dict.fromkeys([*shown, "printed"]))
         y += 1
-    plot.set(ylim=(y - 0.4, -0.5), xlabel=f"{label(metric)} ×{scale:g}")
+    plot.set(ylim=(y - 0.4, -0.5), xlabel=label(metric) + (f" ×{scale:g}" if scale > 1 else " (0–1)"))
     plot.set_yticks(list(ticks), list(ticks.values()))
     for place, text in zip(ticks, plot.get_yticklabels(), strict=True):
         if place in blind:
             text.set(color=PURPLE, style="italic")
-    plot.tick_params(axis="y", length=0)
     plot.spines["left"].set_visible(False)
-    plot.grid(axis="x", color=FAINT, lw=0.6)
-    plot.set_axisbelow(True)
+    plain_grid(plot, "x")
     canvas.legend(handles.values(), handles.keys(), loc="outside upper right", ncols=len(handles))
     stamp(canvas, shown)
     note = "Within a row the outputs are the same, and only the scoring differs. Lines are 95% bootstrap intervals."

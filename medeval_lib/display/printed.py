@@ -1,201 +1,196 @@
-"""Tables of a paper's printed numbers, with their scaling notes and verdicts."""
+"""A paper's printed tables, with their scaling notes and a user's own runs below."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
-from medeval_lib.display.table import Column, Entry, Row, Table, capital, label, scaled, text_table
+from medeval_lib.display.table import Column, Entry, Row, Table, capital, file_name, label, scaled, text_table, turned
 from medeval_lib.errors import unknown
-from medeval_lib.papers.model import Cell, Paper, PrintedMetric
+from medeval_lib.papers.model import Cell, Paper, PrintedMetric, PrintedTable
+from medeval_lib.review.auditing.columns import is_derived_row
 from medeval_lib.review.rescoring import Rescored, Rescoring
-from medeval_lib.review.scores import Score
-from medeval_lib.review.verdicts import NOT_CHECKED, Verdict
+
+Heading = tuple[str, str]
 
 
-def scaling_note(metric: PrintedMetric) -> str:
-    printed = f"printed ×{metric.scale:g}" if metric.scale != 1 else "printed as it is"
-    above = ", so values above 100 are normal" if metric.scale == 100 and not metric.native.endswith("1") else ""
-    return f"{capital(label(metric.label))}: native {metric.native}, {printed}{above}."
+def title_of(metric: PrintedMetric) -> str:
+    return metric.short or capital(label(metric.label)).replace("MIoU", "mIoU")
+
+
+def _printed_as(metric: PrintedMetric) -> str:
+    return metric.unknown_scale or (f"×{metric.scale:g}" if metric.scale != 1 else "as it is")
+
+
+def scaling_note(*metrics: PrintedMetric) -> str:
+    """A sentence for each metric. In a wide table, those on one scale share a sentence."""
+    sentences = {}
+    for metric in metrics:
+        above = ", so values above 100 are normal" if metric.scale == 100 and not metric.native.endswith("1") else ""
+        sentences[title_of(metric)] = f"native {metric.native}, printed {_printed_as(metric)}{above}"
+    if len(sentences) <= 5 and (len(sentences) < 3 or len(set(sentences.values())) > 2):
+        return " ".join(f"{name}: {text}." for name, text in sentences.items())
+    return " ".join(
+        f"{', '.join(name for name in sentences if sentences[name] == text)}: {text}."
+        for text in dict.fromkeys(sentences.values())
+    )
 
 
 def scaling(paper: Paper) -> Table:
     """What each printed column holds, and on what scale."""
     rows = []
-    for metric in paper.metrics.values():
-        values = [cell for cell in paper.cells if cell.metric == metric.label]
-        low, high = (pick(values, key=lambda cell: cell.value).printed for pick in (min, max))
-        rows.append([capital(label(metric.label)), metric.native, f"×{metric.scale:g}", f"{low}–{high}", metric.note])
+    for metric in (metric for metric in paper.metrics.values() if metric.note):
+        values = [cell for cell in paper.cells if cell.metric == metric.label and not is_derived_row(cell.model)]
+        values = [cell for cell in values if not paper.tables[cell.table].quotes]
+        ends = dict.fromkeys(pick(values, key=lambda cell: cell.value).printed for pick in (min, max) if values)
+        rows.append([title_of(metric), metric.native, _printed_as(metric), "–".join(ends) or "none held", metric.note])
     labels = ["Column", "Native range", "Printed", "Printed values", "What it is"]
     return text_table("scaling", "The scale of each printed column", labels, rows)
+
+
+def printed_origins(cells: Sequence[Cell]) -> list[str]:
+    return ["printed", *["second-hand"] * any(cell.basis != "primary" for cell in cells)]
 
 
 def printed_table(paper: Paper, name: str, own: Rescoring | None = None) -> Table:
     """A table as printed, with marks worked out afresh. Rows for a user's `own` runs follow it."""
     if name not in paper.tables:
         raise unknown("table", name, paper.tables)
-    columns, cells = paper.columns(name), paper.cells_of(name)
-    marks = _marks(paper, cells)
-    by_place = {(cell.group, cell.model, cell.column): cell for cell in cells}
-    rows = []
-    for group, model in dict.fromkeys((cell.group, cell.model) for cell in cells):
-        found = (by_place.get((group, model, column)) for column in columns)
-        entries = [Entry(cell.printed, marks.get(cell, "")) if cell else Entry() for cell in found]
-        rows.append(Row([Entry(model), *entries], paper.groups.get(group, group), paper.is_own(model)))
-    added = _own_rows(paper, name, [result for result in own or () if result.output.dataset.name in dict(columns)])
-    metrics = dict.fromkeys(metric for _, metric in columns)
-    notes = [
-        " ".join(scaling_note(paper.metrics[metric]) for metric in metrics),
-        f"{paper.tables[name].note} Bold is best and underlined second best within each group, worked out here.",
-    ]
-    if added:
-        notes.append(
-            "Your runs are recomputed and not ranked. †: not comparable with the printed column. ≈: approximate."
+    table, cells = paper.tables[name], paper.cells_of(name)
+    examples = {paper.heading(cell): cell for cell in cells}
+    datasets, metrics = (list(dict.fromkeys(names)) for names in zip(*examples, strict=True))
+    headings = sorted(examples, key=lambda heading: (datasets.index(heading[0]), _order(paper, heading, examples)))
+    marks, mixed = _marks(paper, table, cells), len({cell.basis for cell in cells}) > 1
+    by_place = {(_section(table, cell), cell.model, paper.heading(cell)): cell for cell in cells}
+    sections = list(dict.fromkeys(section for section, _, _ in by_place))
+
+    def entry(cell: Cell | None) -> Entry:
+        if cell is None:
+            return Entry()
+        details = ["second-hand" * (mixed and cell.basis != "primary"), cell.edit and f"yours: {cell.edit}"]
+        return Entry(cell.printed, marks.get(cell, ""), "; ".join(filter(None, details)))
+
+    rows = [
+        Row(
+            [Entry(model), *(entry(by_place.get((section, model, heading))) for heading in headings)],
+            paper.groups.get(section, section),
+            paper.is_own(model),
         )
-    one_metric = len(metrics) == 1
-    return Table(
-        name,
-        paper.tables[name].title,
-        [
-            Column("Model", numeric=False),
-            *(
-                Column(d, detail="note") if one_metric else Column(capital(label(m)), d, detail="note")
-                for d, m in columns
-            ),
-        ],
+        for section, model in sorted(dict.fromkeys(p[:2] for p in by_place), key=lambda p: sections.index(p[0]))
+    ]
+    added = _own_rows(paper, table, [examples[heading] for heading in headings], own.results if own else ())
+    within = " within each group" * (table.ranked == "sections" and len(sections) > 1)
+    notes = [
+        scaling_note(*(paper.metrics[metric] for metric in metrics)),
+        " ".join(
+            [
+                *[table.note] * bool(table.note),
+                *["Every value is second-hand."] * all(cell.basis != "primary" for cell in cells),
+                *[f"Bold is best and underlined second best{within}, worked out here."] * bool(marks),
+            ]
+        ),
+        *(f"{title_of(m)}. {m.note}" for m in map(paper.metrics.__getitem__, metrics) if m.lacking and "*" in m.label),
+        "Your runs are recomputed and not ranked. †: not comparable with the printed column. ≈: approximate."
+        * bool(added),
+    ]
+    columns = [
+        Column(dataset, detail="note")
+        if len(metrics) == 1
+        else Column(title_of(paper.metrics[metric]), dataset, detail="note")
+        for dataset, metric in headings
+    ]
+    made = Table(
+        file_name(name),
+        table.title,
+        [Column("Model", numeric=False, detail="note"), *columns],
         rows + added,
-        notes,
-        ["printed", *(["recomputed"] if added else [])],
+        list(filter(None, notes)),
+        printed_origins(cells) + ["recomputed"] * bool(added),
     )
+    return turned(made, "Metric") if table.models_across else made
 
 
-def _marks(paper: Paper, cells: Sequence[Cell]) -> dict[Cell, str]:
-    marks = {}
-    for cell in cells:
-        rivals = {other.value for other in cells if (other.group, other.column) == (cell.group, cell.column)}
-        rank = sorted(rivals, reverse=paper.metrics[cell.metric].higher_is_better).index(cell.value)
-        marks[cell] = {0: "best", 1: "second"}.get(rank, "")
+def _order(paper: Paper, heading: Heading, examples: dict[Heading, Cell]) -> int:
+    """A table known in part lists its columns in no order, so the paper's list of metrics gives one."""
+    return list(paper.metrics).index(heading[1]) * any(cell.basis != "primary" for cell in examples.values())
+
+
+def added_tables(paper: Paper, own: Rescoring | None = None) -> list[Table]:
+    """The tables that a user's file of cells has started."""
+    names = [name for name in paper.tables if all(cell.edit == "added" for cell in paper.cells_of(name))]
+    return [printed_table(paper, name, own) for name in names]
+
+
+def related_table(paper: Paper, source: str) -> Table:
+    """Another paper's table, with this paper's rows below it."""
+    name = paper.related[source][0].table
+    columns = {cell.column for cell in paper.related[source]}
+    ours = [replace(cell, table=name) for cell in paper.cells if paper.is_own(cell.model) and cell.column in columns]
+    note = f"This is {source}'s choice of models, not {paper.name}'s list of baselines. Their splits may differ."
+    table = PrintedTable(name, f"{paper.name} in the {source} paper's comparison", note, groups_are="ignored")
+    return printed_table(replace(paper, cells=(*paper.related[source], *ours), tables={name: table}), name)
+
+
+def _section(table: PrintedTable, cell: Cell) -> str:
+    return cell.group if table.groups_are in ("sections", "variants") else ""
+
+
+def ranked_cells(paper: Paper, table: str) -> list[Cell]:
+    unranked = paper.tables[table].unranked
+    return [cell for cell in paper.cells_of(table) if cell.group not in unranked and not is_derived_row(cell.model)]
+
+
+def _marks(paper: Paper, table: PrintedTable, cells: Sequence[Cell]) -> dict[Cell, str]:
+    def contest(cell: Cell) -> tuple[str, Heading]:
+        return _section(table, cell) * (table.ranked == "sections"), paper.heading(cell)
+
+    marks, ranked = {}, ranked_cells(paper, table.name) if len({cell.model for cell in cells}) > 1 else []
+    for cell in ranked:
+        rivals = [other.value for other in ranked if contest(other) == contest(cell)]
+        rank = sorted(set(rivals), reverse=paper.metrics[cell.metric].higher_is_better).index(cell.value)
+        if len(rivals) > rank + 1 or len(set(rivals)) > 2:
+            marks[cell] = {0: "best", 1: "second"}.get(rank, "")
     return marks
 
 
-def _own_rows(paper: Paper, table: str, results: Sequence[Rescored]) -> list[Row]:
+def _own_rows(paper: Paper, table: PrintedTable, examples: Sequence[Cell], results: Sequence[Rescored]) -> list[Row]:
+    """`examples` holds a printed cell of each column."""
+    datasets = [dataset.name if dataset else "" for dataset in map(paper.dataset_of, examples)]
+    results = [result for result in results if result.output.is_own and result.output.dataset.name in datasets]
     rows = []
     for model in dict.fromkeys(result.output.model for result in results):
         runs = {result.output.dataset.name: result for result in results if result.output.model == model}
-        ways = {"": f"protocol {paper.protocol}"}
+        ways = {"": f"protocol {next(iter(runs.values())).protocol.protocol}"}
         if any(result.stored for result in runs.values()):
             ways[":stored"] = "verdicts stored in the file"
         if live := next((result.live for result in runs.values() if result.live), None):
-            ways["-judged"] = f"judged by {judge_of(live)}"
+            ways["-judged"] = f"judged by {live.judge}"
         for way, description in ways.items():
-            cells = {column: _own_entry(paper, runs.get(column[0]), column[1], way) for column in paper.columns(table)}
-            parts = [cell for (dataset, _), cell in cells.items() if dataset != paper.tables[table].average]
-            entries = [entry for entry, _ in cells.values()]
+            cells = [_own_entry(paper, runs.get(d), cell, way) for d, cell in zip(datasets, examples, strict=True)]
+            entries = [entry for entry, _ in cells]
+            parts = [part for part, cell in zip(cells, examples, strict=True) if cell.dataset != table.average]
             if len(parts) < len(cells) and all(value is not None for _, value in parts):
                 mean = sum(value or 0 for _, value in parts) / len(parts)
-                at = [dataset for dataset, _ in cells].index(paper.tables[table].average)
-                entries[at] = Entry(f"{mean:.1f}{'†' * any('†' in entry.text for entry, _ in parts)}")
-            name = Entry(model, detail=description)
-            rows.append(Row([name, *entries], "Your runs (recomputed)"))
+                at = [cell.dataset for cell in examples].index(table.average)
+                unlike = any("†" in entry.text for entry, _ in parts)
+                entries[at] = Entry(f"{mean:.{examples[at].decimals}f}{'†' * unlike}")
+            rows.append(Row([Entry(model, detail=description), *entries], "Your runs (recomputed)"))
     return rows
 
 
-def judge_of(score: Score) -> str:
-    return score.signature.partition("|judge:")[2].partition("|")[0]
-
-
-def _own_entry(paper: Paper, result: Rescored | None, metric: str, way: str) -> tuple[Entry, float | None]:
+def _own_entry(paper: Paper, result: Rescored | None, example: Cell, way: str) -> tuple[Entry, float | None]:
     """`way` ends the metric's name. Where the paper used no judge, a judged row repeats the rules' value."""
-    if result is None:
+    metric = paper.metrics[example.metric]
+    if result is None or not metric.name:
         return Entry(), None
     dataset, n = result.output.dataset, len(result.output.run)
-    score = result.protocol.get(paper.metrics[metric].name + ("" if way == "-judged" and not dataset.judged else way))
+    score = result.score_of(metric.name + ("" if way == "-judged" and not dataset.judged else way), example.dataset)
     if score is None:
         return Entry(), None
-    as_judged = result.judged if way == ":stored" else judge_of(score) == paper.judge
-    unlike = bool(result.output.mismatch) or (dataset.judged and not as_judged)
+    as_judged = result.judged if way == ":stored" else score.judge == paper.judge
+    other_judge = score.judge not in ("", "stored", paper.judge)
+    unlike = any(
+        (result.output.mismatch, dataset.lacking, metric.lacking, dataset.judged and not as_judged, other_judge)
+    )
     notes = [f"partial: {n:,} of {dataset.n:,}"] if dataset.n and n < dataset.n else []
-    entry = scaled(score, paper.metrics[metric].scale, interval=False)
-    detail = "; ".join(notes + ["imported"] * (score.variant == "imported"))
-    return Entry(entry.text + "†" * unlike, detail=detail), score.value * paper.metrics[metric].scale
-
-
-def _leads(paper: Paper) -> Iterator[tuple[Cell, Cell, float]]:
-    """In each printed column: the paper's best model, the best of the others, and the lead."""
-    for table in (table for table in paper.tables.values() if not table.version_of):
-        for column in paper.columns(table.name):
-            cells = [cell for cell in paper.cells_of(table.name) if cell.column == column]
-            sign = 1 if paper.metrics[column[1]].higher_is_better else -1
-            ranked = sorted(cells, key=lambda cell: cell.value, reverse=sign > 0)
-            ours, theirs = (next(cell for cell in ranked if paper.is_own(cell.model) == own) for own in (True, False))
-            yield ours, theirs, sign * (ours.value - theirs.value)
-
-
-def lead_statement(paper: Paper) -> str:
-    found = list(_leads(paper))
-    won = [(lead, ours) for ours, _, lead in found if lead > 0]
-    statement = f"As printed, a {paper.name} model leads {len(won)} of {len(found)} columns."
-    if won:
-        lead, cell = min(won, key=lambda pair: pair[0])
-        statement += f" The smallest lead is {lead:.{cell.decimals}f} points, on {cell.dataset}."
-    return statement
-
-
-def leads(paper: Paper) -> Table:
-    """In each printed column, the paper's best model against the best of the others."""
-    rows = []
-    for ours, theirs, lead in _leads(paper):
-        texts = [f"{ours.dataset}, {label(ours.metric)}", ours.model, ours.printed, theirs.model, theirs.printed]
-        rows.append(Row(list(map(Entry, [*texts, f"{lead:+.{ours.decimals}f}"])), paper.tables[ours.table].title))
-    columns = [Column("Column", numeric=False)]
-    for side in (f"Best {paper.name} model", "Best other model"):
-        columns += [Column("Model", side, numeric=False), Column("Value", side)]
-    return Table("leads", "The lead in each column", [*columns, Column("Lead")], rows, origins=["printed"])
-
-
-def checked(verdicts: Iterable[Verdict]) -> Table:
-    """The printed cells for which a user gave a run."""
-    rows = [
-        Row(
-            [
-                Entry(v.cell.model, detail="second-hand version" * (v.cell.basis != "primary")),
-                Entry(f"{v.cell.dataset}, {label(v.cell.metric)}"),
-                Entry(v.cell.printed),
-                Entry()
-                if v.value is None
-                else Entry(
-                    f"{'≈' * ('|approximate' in v.signature)}{v.value:.2f}",
-                    detail="stored verdicts" * (":stored" in v.signature)
-                    + "judged" * ("-judged:" in v.signature)
-                    + "imported" * (":imported" in v.signature),
-                ),
-                Entry(v.verdict, v.verdict),
-                Entry(v.missing),
-            ]
-        )
-        for v in verdicts
-        if v.has_run
-    ]
-    labels = ("Model", "Column", "Printed", "Your run", "Verdict", "What is missing")
-    columns = [Column(text, numeric=text in labels[2:4], detail="note") for text in labels]
-    notes = [
-        "A value matches if it rounds to the printed digits. Whether stored verdicts are a judge's is inferred "
-        "unless `stored_judge` says so, and the file does not say which judge it was."
-    ]
-    return Table("verdicts", "Printed cells against your runs", columns, rows, notes, ["printed", "recomputed"])
-
-
-def unchecked(paper: Paper, verdicts: Iterable[Verdict]) -> Table:
-    """What each unchecked printed cell would need."""
-    left = [v for v in verdicts if v.verdict == NOT_CHECKED and not paper.tables[v.cell.table].version_of]
-    rows = []
-    for (table, missing), number in Counter((v.cell.table, v.missing) for v in left).items():
-        cells = [v.cell for v in left if (v.cell.table, v.missing) == (table, missing)]
-        datasets = ", ".join(dict.fromkeys(cell.dataset for cell in cells))
-        metrics = ", ".join(dict.fromkeys(label(cell.metric) for cell in cells))
-        entries = [Entry(datasets, detail=metrics), Entry(str(number)), Entry(capital(missing))]
-        rows.append(Row(entries, paper.tables[table].title))
-    columns = [
-        Column("Columns", numeric=False, detail="metrics"),
-        Column("Cells"),
-        Column("What is missing", numeric=False),
-    ]
-    return Table("unchecked", "Printed cells that were not checked", columns, rows)
+    entry = scaled(score, metric.scale, interval=False, digits=paper.digits(metric))
+    detail = "; ".join(notes + ["imported"] * (score.variant == "imported") + ["native"] * bool(metric.unknown_scale))
+    return Entry(entry.text + "†" * unlike, detail=detail), score.value * metric.scale

@@ -9,24 +9,37 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from medeval_lib.display.figure import BLUE, FAINT, GREEN, GREY, ORANGE, PINK, RED, SKY, Figure, stamp, styled
+from medeval_lib.display.figure import FAINT, GREY, SERIES, Figure, stamp, styled
 from medeval_lib.display.table import label, printed_number
 from medeval_lib.errors import InputError
 from medeval_lib.papers.model import Cell, Paper
 from medeval_lib.review.verdicts import NOT_CHECKED
 
-_COLOURS = (RED, ORANGE, BLUE, SKY, GREEN, PINK, GREY)
 _MARKERS = "osD^vPX"
 _INNER = 0.25  # the radius of each axis's lowest value
 
 
 @styled
-def radar(paper: Paper, name: str, title: str, models: Sequence[str], axes: Sequence[tuple[str, str]]) -> Figure:
+def radar(
+    paper: Paper,
+    name: str,
+    title: str,
+    models: Sequence[str],
+    axes: Sequence[tuple[str, str]],
+    *,
+    table: str = "",
+    from_zero: bool = False,
+) -> Figure:
     """A line for each model, over (dataset, metric) axes. A model that the tables lack comes from a related paper."""
     borrowed: list[Cell] = []
-    values = np.array([_values(paper, model, axes, borrowed) for model in models])
+    values = np.array([_values(paper, model, axes, table, borrowed) for model in models])
     low, high = values.min(axis=0), values.max(axis=0)
-    radii = _INNER + (1 - _INNER) * (values - low) / np.where(high > low, high - low, 1)
+    one_metric = len({metric for _, metric in axes}) == 1
+    if from_zero:
+        top = np.full(len(axes), np.ceil(high.max() / 20) * 20) if one_metric else high
+        radii = values / top
+    else:
+        radii = _INNER + (1 - _INNER) * (values - low) / np.where(high > low, high - low, 1)
     angles = np.linspace(0, 2 * np.pi, len(axes), endpoint=False)
 
     canvas = Canvas(figsize=(8.4, 5.2))
@@ -35,7 +48,7 @@ def radar(paper: Paper, name: str, title: str, models: Sequence[str], axes: Sequ
     plot.grid(color=FAINT)
     plot.spines["polar"].set_visible(False)
     for index, (model, row) in enumerate(zip(models, radii, strict=True)):
-        own, colour = paper.is_own(model), _COLOURS[index % len(_COLOURS)]
+        own, colour = paper.is_own(model), SERIES[index % len(SERIES)]
         loop = np.append(angles, angles[0]), np.append(row, row[0])
         name_shown = model + " *" * any(cell.model == model for cell in borrowed)
         marker = _MARKERS[index % len(_MARKERS)]
@@ -44,10 +57,11 @@ def radar(paper: Paper, name: str, title: str, models: Sequence[str], axes: Sequ
             plot.fill(*loop, color=colour, alpha=0.06)
     for angle, (dataset, metric), lowest, highest in zip(angles, axes, low, high, strict=True):
         side, height = np.sin(angle).round(1), np.cos(angle).round(1)
+        span = f"best: {highest:g}" if from_zero else f"{lowest:.1f} to {highest:.1f}"
         plot.text(
             angle,
             1.08,
-            f"{fill(dataset, 18)}\n{label(metric)}\n{lowest:.1f} to {highest:.1f}",
+            "\n".join([fill(dataset, 22), *[label(metric)] * (not from_zero or not one_metric), span]),
             ha="left" if side > 0 else "right" if side < 0 else "center",
             va="center" if side else "bottom" if height > 0 else "top",
         )
@@ -58,6 +72,13 @@ def radar(paper: Paper, name: str, title: str, models: Sequence[str], axes: Sequ
         "Redrawn from the tables. Each axis runs from its lowest value (inner ring) to its highest (outer ring), "
         "so areas exaggerate small differences."
     )
+    if from_zero and one_metric:
+        plot.set_rgrids(
+            plot.get_yticks(), [f"{ring * top[0]:g}" for ring in plot.get_yticks()], 180 / len(axes), color=GREY
+        )
+        note = f"Drawn from the table. Every axis shows the {axes[0][1]}, from 0 at the centre."
+    elif from_zero:
+        note = "Redrawn from the table. Each axis runs from 0 at the centre to the best value on it."
     if borrowed:
         note += f" *From {' and '.join(paper.related)}'s table, as {paper.name}'s lacks it; the average is ours."
     scale = paper.metrics[axes[0][1]].scale
@@ -70,11 +91,11 @@ def radar(paper: Paper, name: str, title: str, models: Sequence[str], axes: Sequ
     return Figure(name, title, canvas, note, ["printed"], numbers)
 
 
-def _values(paper: Paper, model: str, axes: Sequence[tuple[str, str]], borrowed: list[Cell]) -> list[float]:
-    own = [paper.find(model, *axis) for axis in axes]
+def _values(paper: Paper, model: str, axes: Sequence[tuple[str, str]], table: str, borrowed: list[Cell]) -> list[float]:
+    own = [paper.find(model, *axis, table) for axis in axes]
     if all(own):
         return [cell.value for cell in own if cell]
-    averages = {table.average for table in paper.tables.values()}
+    averages = {printed.average for printed in paper.tables.values()}
     related = {c.column: c for cells in paper.related.values() for c in cells if c.model == model}
     plain = [axis for axis in axes if axis[0] not in averages]
     if not all(axis in related for axis in plain):

@@ -42,8 +42,12 @@ def to_html(table: Table, heading: str) -> str:
         f'<th colspan="{width}" class="{"spanner" * bool(text)}">{for_html(text)}</th>'
         for text, width in _spanners(table)
     )
+    kinds = [
+        ("number" if column.numeric else "text") + " short" * (" " not in column.label) for column in table.columns
+    ]
     labels = "".join(
-        f'<th scope="col" class="{"number" if c.numeric else "text"}">{for_html(c.label)}</th>' for c in table.columns
+        f'<th scope="col" class="{kind}">{for_html(column.label)}</th>'
+        for kind, column in zip(kinds, table.columns, strict=True)
     )
     body = []
     for group, rows in _groups(table):
@@ -51,11 +55,13 @@ def to_html(table: Table, heading: str) -> str:
             body.append(f'<tr class="group"><th colspan="{len(table.columns)}">{for_html(group)}</th></tr>')
         for row in rows:
             body.append(f'<tr class="{"own" * row.highlight}">{"".join(map(cell, row.entries, table.columns))}</tr>')
+    is_narrow = len(table.columns) < 4 and table.columns[-1].numeric
     notes = "".join(f'<p class="note">{note_html(note)}</p>' for note in table.notes)
     return (
         f'<figure class="{CLASSES}" id="table-{table.name}">'
         f"<figcaption><b>{heading}.</b> {for_html(table.title)}{badges(table.origins)}</figcaption>"
-        f'<div class="scroll"><table><thead>{spanners and f"<tr>{spanners}</tr>"}<tr>{labels}</tr></thead>'
+        f'<div class="scroll"><table class="{"wide" * (len(table.columns) > 12)}{"narrow" * is_narrow}">'
+        f"<thead>{spanners and f'<tr>{spanners}</tr>'}<tr>{labels}</tr></thead>"
         f"<tbody>{''.join(body)}</tbody></table></div>{notes}</figure>"
     )
 

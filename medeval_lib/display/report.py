@@ -3,6 +3,8 @@
 import base64
 import json
 import os
+import warnings
+from collections.abc import Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ from IPython import display as ipython
 from medeval_lib.display import rendering, statements, summary
 from medeval_lib.display.escaping import for_csv, for_html
 from medeval_lib.display.figure import Figure
-from medeval_lib.display.results import FOLDER_VARIABLE, MANIFEST
+from medeval_lib.display.results import FOLDER_VARIABLE, MANIFEST, TEMPLATE
 from medeval_lib.display.table import Number, Table, printed_number
 from medeval_lib.errors import InputError
 from medeval_lib.review.auditing.audit import Audit
@@ -23,21 +25,27 @@ from medeval_lib.review.plain import printable
 from medeval_lib.review.rescoring import Rescoring
 from medeval_lib.review.verdicts import NOT_CHECKED, verdicts
 
-STYLE = Path(__file__).with_name("template") / "tables.css"
+STYLE = TEMPLATE / "tables.css"
+Item = Table | Figure | None
 
 
 class Report:
     """Create it in a notebook's first cell: it holds a place there for the summary that `finish` writes."""
 
     def __init__(self) -> None:
+        warnings.filterwarnings("ignore", "IProgress not found")  # NLTK imports tqdm, which then asks for widgets
         folder = os.environ.get(FOLDER_VARIABLE)
         self._folder = Path(folder) if folder else None
         self._shown: dict[str, dict[str, Table | Figure]] = {"Table": {}, "Figure": {}}
         _display(f"<style>{STYLE.read_text(encoding='utf-8')}</style>")
         self._summary = _display("<p><i>The summary appears here once the last cell has run.</i></p>", display_id=True)
 
-    def show(self, item: Table | Figure | None, if_empty: str = "") -> None:
-        """Number a table or figure and display it. If there is none, or it has no rows, say `if_empty`."""
+    def show(self, item: Item | Sequence[Item], if_empty: str = "") -> None:
+        """Number a table or figure, or several, and display it. If there is none, or it has no rows, say `if_empty`."""
+        if isinstance(item, Sequence):
+            for part in item:
+                self.show(part)
+            return
         if item is None or (isinstance(item, Table) and not item.rows):
             self.say(if_empty)
             return
@@ -55,22 +63,30 @@ class Report:
         if html := summary.banner(rescoring):
             _display(html)
 
-    def finish(self, rescoring: Rescoring, *points: str) -> None:
-        """Fill in the summary, adding `points` to it, and write cells.csv."""
+    def finish(self, rescoring: Rescoring, *points: str, figure: str = "") -> None:
+        """Fill in the summary, adding `points` to it, and write cells.csv. `figure` names the one for the index."""
         paper, judged = rescoring.paper, verdicts(rescoring)
-        numbers = [
-            printed_number(
-                v.cell, paper.metrics[v.cell.metric].scale, verdict=v.verdict, signature=v.signature, missing=v.missing
-            )
-            for v in judged
-        ]
+        numbers = []
+        for v in judged:
+            metric, note = paper.metrics[v.cell.metric], v.note if v.verdict != NOT_CHECKED else ""
+            more = {"verdict": v.verdict, "signature": v.signature, "missing": v.missing}
+            remarks = "; ".join(filter(None, (note, v.cell.edit and f"from the user's file: {v.cell.edit}")))
+            numbers.append(printed_number(v.cell, None if metric.unknown_scale else metric.scale, **more, note=remarks))
+        figures = self._shown["Figure"]
+        lead = figures.get(figure) or next(iter(figures.values()), None)
+        counts, said = dict(summary.tally(rescoring, judged)), summary.statements(rescoring, judged, points)
+        runs = sum(result.output.origin == "recomputed" for result in rescoring)
         facts = {
+            "paper": {"name": paper.name, "citation": paper.citation},
             "data": "sample" if any(result.output.owner == "sample" for result in rescoring) else "real",
-            "verdicts": dict(summary.tally(rescoring, judged)),
+            "verdicts": counts,
+            "runs": runs,
+            "summary": said,
+            "figure": lead and {"file": f"figures/{lead.name}.png", "title": lead.title},
             "notices": rescoring.notices,
         }
-        files = [file for result in rescoring for file in result.output.run.reading.files]
-        self._close(summary.summary(rescoring, judged, list(filter(None, points))), numbers, files, facts)
+        files = [*paper.files, *(file for result in rescoring for file in result.output.run.reading.files)]
+        self._close(summary.banner(rescoring) + summary.box(counts, runs, said), numbers, files, facts)
 
     def finish_review(
         self, audit: Audit | None, checks: Checks | None, baselines: Baselines | None, comparisons: Comparisons | None
@@ -105,7 +121,10 @@ class Report:
 
     def _table(self, table: Table, heading: str) -> str:
         if table.exported:
-            self._save(f"tables/{table.name}.csv", rendering.to_csv(table))
+            text = rendering.to_csv(table)
+            # Without this mark, Excel misreads letters such as Vietnamese ones.
+            mark = "\ufeff" * any(char.isalpha() and not char.isascii() for char in text)
+            self._save(f"tables/{table.name}.csv", mark + text)
             self._save(f"tables/{table.name}.md", rendering.to_markdown(table))
             self._save(f"tables/{table.name}.tex", rendering.to_latex(table))
         return rendering.to_html(table, heading)

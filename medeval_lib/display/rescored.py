@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from medeval_lib.display.printed import judge_of, scaling_note
+from medeval_lib.display.printed import scaling_note
 from medeval_lib.display.table import Column, Entry, Number, Row, Table, computed_number, label, scaled, text_table
 from medeval_lib.errors import count, shorten
 from medeval_lib.papers.model import Cell, Paper
 from medeval_lib.review.outputs import Output
 from medeval_lib.review.rescoring import Rescored, Rescoring
 from medeval_lib.review.scores import Score
+from medeval_lib.review.scoring import score
 
-_OWNERS = {"user": "your run", "sample": "invented"}
+_OWNERS = {"user": "your run", "sample": "invented", "authors": "the authors' own"}
 
 
 def group_of(output: Output) -> str:
@@ -21,8 +22,12 @@ def group_of(output: Output) -> str:
     return f"{output.dataset.name}: {size}"
 
 
-def printed_beside(paper: Paper, output: Output, metric: str) -> Cell | None:
-    return None if output.mismatch else paper.find(output.model, output.dataset.name, metric)
+def printed_beside(paper: Paper, output: Output, metric: str, part: str = "") -> Cell | None:
+    """The same model's printed value, on the whole test set or on the part with this heading."""
+    key, dataset = paper.model_key(output.model), output.dataset
+    cells = (c for c in paper.cells if c.metric == metric and paper.dataset_of(c) is dataset and not output.mismatch)
+    cells = (c for c in cells if c.dataset == part or not (part or c.dataset in dataset.subgroups))
+    return next((cell for cell in cells if paper.model_key(paper.system(cell)) == key), None)
 
 
 def in_groups(results: Sequence[Rescored]) -> list[Rescored]:
@@ -69,7 +74,7 @@ def interval_note(results: Sequence[Rescored]) -> str:
 def accuracies(rescoring: Rescoring) -> Table:
     """Accuracy under the paper's rules, under `default` and as stored, beside the printed value."""
     paper, results, name = rescoring.paper, in_groups(rescoring.on("answers")), "rescored_vqa"
-    judges = dict.fromkeys(judge_of(result.live) for result in results if result.live)
+    judges = dict.fromkeys(result.live.judge for result in results if result.live)
     numbers: list[Number] = []
     rows = []
     for result in results:
@@ -80,7 +85,7 @@ def accuracies(rescoring: Rescoring) -> Table:
         entries = [
             name_entry(result.output),
             Entry(f"{careful.n:,}"),
-            *(_entry(paper, name, group, result, "accuracy", score, numbers) for group, score in sides.items()),
+            *(_entry(paper, name, group, result, "accuracy", found, numbers) for group, found in sides.items()),
             Entry(f"{careful.unparsed:,}"),
             Entry(f"{result.output.run.distinct:,}"),
             Entry(printed.printed, detail=printed.model) if printed else Entry(),
@@ -120,8 +125,8 @@ def reports(rescoring: Rescoring) -> Table:
         ]
         for scores in (result.protocol, result.default):
             for metric in metrics:
-                score = scores.get(metric.name)
-                entries.append(_entry(paper, name, scores.protocol, result, metric.label, score, numbers))
+                found = scores.get(metric.name)
+                entries.append(_entry(paper, name, scores.protocol, result, metric.label, found, numbers))
         rows.append(Row(entries, group_of(result.output), result.output.is_own))
     columns = [Column("Model", numeric=False, detail="note"), Column("n"), Column("Distinct reports")]
     columns += [Column(label(metric.label), paper.protocol) for metric in metrics]
@@ -130,20 +135,24 @@ def reports(rescoring: Rescoring) -> Table:
         w for result in results for w in result.protocol.warnings if w.startswith("cider is approximate")
     )
     notes = [
-        " ".join([*map(scaling_note, metrics), interval_note(results)]),
+        " ".join([scaling_note(*metrics), interval_note(results)]),
         "A group's baselines are scored against the references of its first row.",
         *(f"≈ {warning.replace('--weights cider=FILE', 'the parameter `cider_frequencies`')}" for warning in marked),
     ]
     return Table(name, "Reports rescored", columns, rows, notes, origins(results), numbers)
 
 
-def disagreements(rescoring: Rescoring, examples: int = 2) -> Table:
+def disagreements(rescoring: Rescoring, examples: int = 2, *, models: Sequence[str] = ()) -> Table:
     """Replies that one protocol marks right and the other does not: a few of each run, in both directions."""
     protocol = rescoring.paper.protocol
     rows = []
     results = [result for result in in_groups(rescoring.on("answers")) if not result.output.baseline]
+    results = [r for r in results if not models or r.output.model in models or r.output.owner in _OWNERS]
     for result in results:
-        theirs, ours = result.protocol.items(), result.default.items()
+        sides = (result.protocol, result.default)
+        theirs, ours = (
+            (s if "accuracy" in s else score(s.run, "accuracy", s.protocol, resamples=0)).items() for s in sides
+        )
         directions = [
             theirs.index[theirs["accuracy"] < ours["accuracy"]],
             theirs.index[theirs["accuracy"] > ours["accuracy"]],
@@ -194,8 +203,7 @@ def warnings(rescoring: Rescoring) -> Table:
     rows = [
         [f"{result.output.model} on {result.output.dataset.name}", " ".join(dict.fromkeys(said))]
         for result in rescoring
-        if result.output.is_own
-        and (said := [*result.protocol.warnings, *result.default.warnings, *result.default.remarks()])
+        if result.output.is_own and (said := [*result.protocol.warnings, *result.protocol.remarks()])
     ]
     return text_table("warnings", "Warnings about your runs", ["Run", "Warnings"], rows, exported=False)
 

@@ -1,6 +1,7 @@
 """The results folder: built aside, and put in place only when it is whole."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +14,9 @@ from medeval_lib.errors import InputError
 FORMAT = "medeval-results"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+INDEX = "index.html"
+GENERATOR = '<meta name="generator" content="medeval">'  # marks an index as ours to replace
+TEMPLATE = Path(__file__).with_name("template")
 # How the runner tells a notebook where to save.
 FOLDER_VARIABLE = "MEDEVAL_RESULTS_FOLDER"
 
@@ -60,10 +64,25 @@ def write_html(notebook: Path) -> None:
     import nbconvert
 
     exporter: Any = nbconvert.HTMLExporter
-    template = str(Path(__file__).with_name("template"))
-    options = {"template_name": "basic", "template_file": "report.html.j2", "extra_template_paths": [template]}
+    options = {"template_name": "basic", "template_file": "report.html.j2", "extra_template_paths": [str(TEMPLATE)]}
     html, _ = exporter(**options).from_filename(str(notebook))
     notebook.with_suffix(".html").write_text(html, encoding="utf-8")
+
+
+def check_index(out: Path) -> None:
+    index = out / INDEX
+    if index.exists() and (not index.is_file() or GENERATOR.encode() not in index.read_bytes()[:500]):
+        raise InputError(f"{index} was not written by medeval, so it is left alone. Choose another --out.")
+
+
+def write_whole(target: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a full disk or Ctrl-C leaves the old one."""
+    scratch = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        scratch.write_bytes(content)
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def _files(folder: Path) -> list[str]:

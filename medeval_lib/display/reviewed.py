@@ -21,6 +21,8 @@ RULES = {
     "mixed-scale": "Scale",
     "miou": "mIoU",
     "mark": "Bold or underline",
+    "claim": "Claim in the text",
+    "quotation": "Quoted value",
     "versions": "Two versions",
     "small-lead": "Small lead",
     "identical-row": "Identical rows",
@@ -190,9 +192,9 @@ def leaders(rescoring: Rescoring) -> Table:
     rows = []
     for best, result in against_the_best(rescoring):
         for comparison in result.comparisons:
-            metric = next(metric for metric in paper.metrics.values() if metric.name == comparison.metric)
+            metric = next(metric for metric in paper.metrics_of(best.dataset) if metric.name == comparison.metric)
             group = f"{best.model}: {metric.label} on {result.n:,} items of {best.dataset.name}"
-            rows.append(Row([Entry(comparison.b), *_difference(comparison, metric.scale, 1)], group))
+            rows.append(Row([Entry(comparison.b), *_difference(comparison, metric.scale, paper.digits(metric))], group))
     origins = list(dict.fromkeys(result.output.origin for result in rescoring))
     scale = f"Values are on the printed scale, under `{paper.protocol}`. A run with other references is left out."
     return _paired_table("Against", "Best", rows, scale, origins)

@@ -1,24 +1,61 @@
 """What the reviewer's tools found, in plain sentences that can be pasted into a review."""
 
+from collections import Counter
+
 from medeval_lib.display.table import label, metric_title
 from medeval_lib.errors import count, some
 from medeval_lib.metrics.protocols import PROTOCOLS
 from medeval_lib.review import claims
 from medeval_lib.review.auditing.audit import Audit, where
 from medeval_lib.review.auditing.columns import Finding
+from medeval_lib.review.beside import PERFECT_COPY, by_test_set
 from medeval_lib.review.blind import SYSTEM, Baselines
 from medeval_lib.review.claims import Checks
 from medeval_lib.review.comparing import Comparisons, shown_p
+from medeval_lib.review.rescoring import Rescoring
 
 _MOST_LISTED = 6
 _LEVEL = 0.05
+_KINDS = {
+    "average": ("average that does not follow from its parts", "averages that do not follow from their parts"),
+    "claim": ("claim that its table contradicts", "claims that their tables contradict"),
+    "count": ("share that no count gives", "shares that no count gives"),
+    "miou": ("mIoU that its recalls rule out", "mIoU values that their recalls rule out"),
+    "quotation": ("quoted value that is not the named cell's", "quoted values that are not the named cell's"),
+    "versions": ("cell that two versions print differently", "cells that two versions print differently"),
+}
 
 
 def audit_statement(audit: Audit) -> str:
     """One line for a paper's summary."""
     found = f"{count(len(audit.findings), 'inconsistency', 'inconsistencies')} in the printed numbers"
     listed = some([_place(audit, finding) for finding in audit.findings], 4, quoted=False)
+    if len(audit.findings) > 2:
+        rules = Counter(finding.rule for finding in audit.findings)
+        listed = "; ".join(count(n, *_KINDS.get(rule, ("other",))) for rule, n in rules.items())
     return " ".join([f"The audit finds {found}{f' ({listed})' * bool(listed)}.", *_quoted_rows(audit)])
+
+
+def baselines_statement(rescoring: Rescoring, dataset: str, metric: str) -> str:
+    """The best baseline of a dataset's first real test set beside its best system, for a paper's summary."""
+    paper, printed = rescoring.paper, rescoring.paper.metrics[metric]
+    for results in by_test_set(rescoring):
+        real = [r for r in results if r.output.dataset.name == dataset and r.output.owner != "sample"]
+        ranked = sorted(
+            (r for r in real if printed.name in r.protocol and r.output.model != PERFECT_COPY),
+            key=lambda r: -r.protocol[printed.name].merit,
+        )
+        blind, system = (next((r for r in ranked if r.output.baseline == flag), None) for flag in (True, False))
+        if blind and system:
+            ours, theirs = (
+                f"{r.protocol[printed.name].value * printed.scale:.{paper.digits(printed)}f}" for r in (blind, system)
+            )
+            return (
+                f"A baseline that sees no image ({blind.output.model.lower()}) scores {metric} {ours} on "
+                f"{len(blind.output.run):,} items of {dataset}, where the best rescored system, {system.output.model}, "
+                f"scores {theirs}."
+            )
+    return ""
 
 
 def _place(audit: Audit, found: Finding) -> str:

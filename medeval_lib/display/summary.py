@@ -1,7 +1,7 @@
 """The box at the top of a paper's report. Every statement in it is computed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from medeval_lib.display.escaping import for_html
 from medeval_lib.display.rendering import CLASSES, note_html
@@ -24,31 +24,47 @@ def banner(rescoring: Rescoring) -> str:
 
 def tally(rescoring: Rescoring, verdicts: Sequence[Verdict]) -> Counter[str]:
     """Verdicts on the paper's tables, without other versions of the same cells."""
-    return Counter(v.verdict for v in verdicts if not rescoring.paper.tables[v.cell.table].version_of)
+    return Counter(v.verdict for v in verdicts if not rescoring.paper.tables[v.cell.table].repeats)
 
 
-def summary(rescoring: Rescoring, verdicts: Sequence[Verdict], points: Sequence[str] = ()) -> str:
-    counts = tally(rescoring, verdicts)
-    real = [result for result in rescoring if result.output.origin == "recomputed"]
-    tiles = {
-        "printed numbers": counts.total(),
-        "match": counts[MATCHES],
-        "differ": counts[DIFFERS],
-        "not checked": counts[NOT_CHECKED],
-        "real runs rescored": len(real),
+def tiles(counts: Mapping[str, int], runs: int) -> str:
+    numbers = {
+        "printed numbers": sum(counts.values()),
+        "match": counts.get(MATCHES, 0),
+        "differ": counts.get(DIFFERS, 0),
+        "not checked": counts.get(NOT_CHECKED, 0),
+        "real runs rescored": runs,
     }
-    if checked := counts[MATCHES] + counts[DIFFERS]:
-        first = f"Your runs allowed a check of {count(checked, 'printed number')}. The rest are transcribed only."
+    return f'<div class="tiles">{"".join(f"<div><b>{n:,}</b>{text}</div>" for text, n in numbers.items())}</div>'
+
+
+def statements(rescoring: Rescoring, verdicts: Sequence[Verdict], points: Sequence[str] = ()) -> list[str]:
+    """What was checked, then the notebook's own points, then how much the scoring rule matters."""
+    checked = [v for v in verdicts if v.verdict != NOT_CHECKED and not rescoring.paper.tables[v.cell.table].repeats]
+    said = []
+    if theirs := [v for v in checked if v.note]:
+        values = "; ".join(f"{v.cell.metric} {v.cell.printed} {v.verdict}" for v in theirs)
+        said.append(
+            f"Recomputed from {theirs[0].note.replace('; ', ' (', 1)}{')' * ('; ' in theirs[0].note)}: {values}."
+        )
+    if mine := len(checked) - len(theirs):
+        said.append(f"Your runs allowed a check of {count(mine, 'printed number')}.")
     elif any(result.output.owner == "user" for result in rescoring):
-        first = "No printed number was checked: none of your runs has a printed model's name, split and judge setting."
-    else:
-        first = "No printed number was reproduced. They are transcribed, and checking one needs that model's outputs."
-    statements = [first, *points, *_largest_gaps(rescoring)]
-    return (
-        f'{banner(rescoring)}<div class="{CLASSES} summary"><div class="tiles">'
-        + "".join(f"<div><b>{number:,}</b>{text}</div>" for text, number in tiles.items())
-        + f"</div><ul>{''.join(f'<li>{for_html(text)}</li>' for text in statements)}</ul></div>"
-    )
+        said.append("Your runs checked no printed number: none has a printed model's name, split and judge setting.")
+    if checked:
+        said[-1] += " The rest are transcribed only."
+    elif not said:
+        said.append(
+            "No printed number was reproduced. They are transcribed, and checking one needs that model's outputs."
+        )
+    if edits := sum(bool(cell.edit) for cell in rescoring.paper.cells):
+        said.append(f"Your file adds or corrects {count(edits, 'printed cell')}.")
+    return [*said, *filter(None, points), *_largest_gaps(rescoring)]
+
+
+def box(counts: Mapping[str, int], runs: int, said: Sequence[str]) -> str:
+    items = "".join(f"<li>{for_html(text)}</li>" for text in said)
+    return f'<div class="{CLASSES} summary">{tiles(counts, runs)}<ul>{items}</ul></div>'
 
 
 def for_pasting(lines: Sequence[str]) -> str:
@@ -56,25 +72,23 @@ def for_pasting(lines: Sequence[str]) -> str:
 
 
 def _largest_gaps(rescoring: Rescoring) -> list[str]:
-    """For each metric on a 0-1 scale, the real run on which the two protocols lie furthest apart."""
-    statements = []
-    for metric in rescoring.paper.metrics.values():
+    """For each headline metric, the real run on which the paper's protocol and `default` lie furthest apart."""
+    paper, said = rescoring.paper, []
+    for metric in (paper.metrics[label] for label in paper.headline):
         pairs = [
-            (
-                result.protocol[metric.name].value * metric.scale,
-                result.default[metric.name].value * metric.scale,
-                result.output,
-            )
+            (result.protocol[metric.name].value * metric.scale, ours.value * metric.scale, result.output)
             for result in rescoring
             if result.output.origin == "recomputed"
-            and metric.name in result.default
-            and result.default[metric.name].native_range == (0, 1)
+            and metric.name in result.protocol
+            and (ours := result.under("default", [metric.name]).get(metric.name))
         ]
-        if pairs:
-            theirs, ours, output = max(pairs, key=lambda pair: abs(pair[0] - pair[1]))
-            statements.append(
-                f"The scoring rule alone moves {metric.label} by up to {abs(theirs - ours):.0f} points: the same "
-                f"outputs of {output.model} on {output.dataset.name} get {theirs:.1f} under "
-                f"{rescoring.paper.protocol} and {ours:.1f} under default (recomputed)."
+        theirs, careful, output = max(pairs, key=lambda pair: abs(pair[0] - pair[1]), default=(0, 0, None))
+        digits = 1 if metric.scale > 1 else 3
+        if output and abs(theirs - careful) >= metric.scale / 100:
+            gap = f"{abs(theirs - careful):.{digits - 1}f}{' points' * (metric.scale > 1)}"
+            said.append(
+                f"The scoring rule alone moves {metric.label} by up to {gap}: the same outputs of {output.model} on "
+                f"{output.dataset.name} get {theirs:.{digits}f} under {paper.protocol} and {careful:.{digits}f} under "
+                "default (recomputed)."
             )
-    return statements
+    return said

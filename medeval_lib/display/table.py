@@ -1,7 +1,8 @@
 """A table ready to show, and the record of each number in it."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from medeval_lib.papers.model import Cell
@@ -81,6 +82,11 @@ def text_table(name: str, title: str, labels: Sequence[str], rows: Sequence[Sequ
     return Table(name, title, columns, [Row([Entry(text) for text in row]) for row in rows], **more)
 
 
+def file_name(text: str) -> str:
+    """A table's name as part of a path. A user's file of cells can name tables."""
+    return re.sub(r"\W+", "_", text.lower()).strip("_")[:80] or "table"
+
+
 def label(metric: str) -> str:
     return metric.replace("^-1", "⁻¹")
 
@@ -103,6 +109,16 @@ def scaled(score: Score, scale: float, *, interval: bool = True, digits: int = 1
     ends = [f"{end * scale:.{digits}f}" for end in score.ci] if score.ci and interval else []
     detail = (" to " if any(end[0] == "-" for end in ends) else "–").join(ends)
     return Entry(f"{'≈' * score.approximate}{score.value * scale:.{digits}f}", detail=detail)
+
+
+def turned(table: Table, stub: str) -> Table:
+    """The table with its rows as columns. Each spanner becomes a group."""
+    columns = [Column(row.entries[0].text, row.entries[0].detail, detail="note") for row in table.rows]
+    rows = [
+        Row([Entry(column.label), *(row.entries[at] for row in table.rows)], column.spanner)
+        for at, column in enumerate(table.columns)
+    ]
+    return replace(table, columns=[Column(stub, numeric=False), *columns], rows=rows[1:])
 
 
 def printed_number(cell: Cell, scale: float | None, **more: str) -> Number:

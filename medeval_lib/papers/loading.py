@@ -3,11 +3,15 @@
 import csv
 import tomllib
 from collections.abc import Iterable
+from functools import cache
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import unknown
-from medeval_lib.papers.model import Cell, Dataset, Paper, PrintedMetric, PrintedTable, PublicOutput
+from medeval_lib.papers.editing import with_cells
+from medeval_lib.papers.model import Cell, Dataset, Paper, PrintedClaim, PrintedMetric, PrintedTable, PublicOutput
+from medeval_lib.runs.names import name_key
 
 FOLDER = Path(__file__).parent
 
@@ -16,11 +20,16 @@ def paper_keys() -> list[str]:
     return sorted(path.parent.name for path in FOLDER.glob("*/paper.toml"))
 
 
-def paper(key: str) -> Paper:
-    """A bundled paper, such as `fleming`."""
-    if key.lower() not in paper_keys():
+def paper(key: str, cells: str | PathLike[str] = "") -> Paper:
+    """A bundled paper, such as `fleming`. `cells` names a CSV file of printed cells to add or correct."""
+    known = next((known for known in paper_keys() if known == name_key(key)), None)
+    if known is None:
         raise unknown("paper", key, paper_keys())
-    folder = FOLDER / key.lower()
+    found = _bundled(FOLDER / known)
+    return with_cells(found, Path(cells).expanduser()) if str(cells) else found
+
+
+def _bundled(folder: Path) -> Paper:
     facts = tomllib.loads((folder / "paper.toml").read_text(encoding="utf-8"))
     return Paper(
         key=folder.name,
@@ -33,6 +42,8 @@ def paper(key: str) -> Paper:
         metrics={label: PrintedMetric(label, **entry) for label, entry in facts["metrics"].items()},
         datasets={name: Dataset(name, **entry) for name, entry in facts["datasets"].items()},
         judge=facts.get("judge", ""),
+        claims=tuple(PrintedClaim(**entry) for entry in facts.get("claims", ())),
+        headline=facts.get("headline", []),
         groups=facts.get("groups", {}),
         aliases=facts.get("aliases", {}),
         related={name: _cells(FOLDER / "related" / f"{name}.csv") for name in facts.get("related", ())},
@@ -46,6 +57,7 @@ def other_tables(key: str) -> dict[str, tuple[Cell, ...]]:
     return bundled | {path.stem: _cells(path) for path in sorted(FOLDER.glob("related/*.csv"))}
 
 
+@cache
 def _cells(path: Path) -> tuple[Cell, ...]:
     with path.open(encoding="utf-8", newline="") as file:
         rows: Iterable[dict[str, Any]] = csv.DictReader(file)

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
+from statistics import mode
 from typing import TYPE_CHECKING
 
 from medeval_lib.runs.names import name_key
@@ -32,6 +34,7 @@ class Cell:
     averaged: bool = False  # as in 76.6 ± 0.3
     direction: str = ""  # an arrow in the heading
     block: int = 0  # which part of the table, between horizontal rules
+    edit: str = ""  # "added", or "was 47.4", if it comes from a user's file of cells
 
     @property
     def value(self) -> float:
@@ -57,9 +60,13 @@ class PrintedMetric:
     label: str
     native: str
     scale: float
-    note: str
+    note: str = ""
     name: str = ""
     higher_is_better: bool = True
+    short: str = ""  # a heading, where the label is too long for one
+    simple: str = ""  # the metric that the simple recipe puts in its place
+    unknown_scale: str = ""  # what is known of it; `scale` then applies to our values alone
+    lacking: str = ""  # what stands in the way of any check
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class Dataset:
     """A test set as the paper used it. `n` is None if its size is unknown."""
 
     name: str
-    task: str  # "answers" or "text"
+    task: str  # "answers", "text", or another word by which a notebook picks its results
     n: int | None = None
     size_note: str = ""
     fingerprint: str = ""
@@ -78,6 +85,24 @@ class Dataset:
     gold: str = ""
     training: str = ""  # the name of a catalogued training split
     test_rows: Mapping[str, list[str]] = field(default_factory=dict)
+    # Patterns for the fields of its printed cells. Without any, those printed under its name.
+    cells: list[Mapping[str, str]] = field(default_factory=list)
+    items: Mapping[str, list[str]] = field(default_factory=dict)  # the values that select it from a larger file
+    metrics: list[str] = field(default_factory=list)  # printed metrics of which we hold no cell
+    # By printed heading: the size of a part of the test set, and the value in the file that marks that part.
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    subgroups: Mapping[str, str] = field(default_factory=dict)
+    protocol: str = ""  # if it is not the paper's
+    lacking: str = ""  # what stands in the way of any check
+    baselines: list[str] = field(default_factory=lambda: ["blind"])
+
+    def holds(self, cell: Cell) -> bool:
+        if not self.cells:
+            return cell.dataset == self.name
+        return any(all(fnmatchcase(getattr(cell, key), text) for key, text in one.items()) for one in self.cells)
+
+    def size_of(self, cell: Cell) -> int | None:
+        return self.sizes.get(cell.metric) or self.sizes.get(cell.dataset) or self.n
 
 
 @dataclass(frozen=True)
@@ -89,11 +114,32 @@ class PrintedTable:
     note: str = ""
     average: str = ""
     version_of: str = ""
+    quotes: list[str] = field(default_factory=list)  # the tables from which it repeats single cells
+    groups_are: str = "sections"  # or "columns" (tasks), "variants" (of one model), or "ignored"
+    ranked: str = "sections"  # or "table"
+    unranked: list[str] = field(default_factory=list)
+    models_across: bool = False
+
+    @property
+    def repeats(self) -> bool:
+        return bool(self.version_of or self.quotes)
+
+
+@dataclass(frozen=True)
+class PrintedClaim:
+    """A statement that `model` leads the columns under `dataset` by over `gain` points: all others, or `against`."""
+
+    text: str
+    table: str
+    model: str
+    dataset: str
+    against: str = ""
+    gain: float = 0
 
 
 @dataclass(frozen=True)
 class PublicOutput:
-    """A third party's outputs in the catalogue. `other_split` describes the split if it is not the paper's."""
+    """Outputs in the catalogue. `other_split` describes the split if it is not the paper's."""
 
     model: str
     dataset: str
@@ -101,6 +147,8 @@ class PublicOutput:
     references: str = ""
     other_split: str = ""
     scores: str = ""  # a file of its owner's per-item scores
+    authors: str = ""  # how we know that they are the paper's own, which can earn a verdict
+    optional: bool = False  # `data=real` does not insist on it
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,6 +169,8 @@ class Paper:
     related: Mapping[str, tuple[Cell, ...]] = field(default_factory=dict)
     outputs: tuple[PublicOutput, ...] = ()
     judge: str = ""
+    claims: tuple[PrintedClaim, ...] = ()
+    headline: list[str] = field(default_factory=list)  # the metrics that the summary and the paired tests use
     # For tables read from a user's file.
     warnings: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
@@ -145,10 +195,38 @@ class Paper:
     def columns(self, table: str) -> list[tuple[str, str]]:
         return list(dict.fromkeys(cell.column for cell in self.cells_of(table)))
 
-    def find(self, model: str, dataset: str, metric: str) -> Cell | None:
-        """The first printed cell for a model, under any spelling of its name."""
+    def heading(self, cell: Cell) -> tuple[str, str]:
+        """The two headings above a cell. Where groups are tasks, the task takes the dataset's place."""
+        is_task = self.tables[cell.table].groups_are == "columns" and cell.group in self.groups
+        return (self.groups[cell.group] if is_task else cell.dataset), cell.metric
+
+    def system(self, cell: Cell) -> str:
+        """The model, with its variant where the paper trained it in several ways."""
+        is_variant = self.tables[cell.table].groups_are == "variants" and cell.group and self.is_own(cell.model)
+        return f"{cell.model}, {cell.group}" if is_variant else cell.model
+
+    def dataset_of(self, cell: Cell) -> Dataset | None:
+        return self._datasets.get(cell)
+
+    @cached_property
+    def _datasets(self) -> dict[Cell, Dataset]:
+        return {cell: dataset for dataset in self.datasets.values() for cell in self.cells if dataset.holds(cell)}
+
+    def metrics_of(self, dataset: Dataset) -> list[PrintedMetric]:
+        printed = {cell.metric for cell, holder in self._datasets.items() if holder is dataset}
+        return [metric for label, metric in self.metrics.items() if label in printed or label in dataset.metrics]
+
+    def digits(self, metric: PrintedMetric) -> int:
+        """The decimals that the paper usually gives a metric."""
+        printed = [cell.decimals for cell in self.cells if cell.metric == metric.label]
+        alike = [cell.decimals for cell in self.cells if self.metrics[cell.metric].scale == metric.scale]
+        return mode(printed or alike or [1 if metric.scale > 1 else 3])
+
+    def find(self, model: str, dataset: str, metric: str, table: str = "") -> Cell | None:
+        """The first printed cell for a model, under any spelling of its name, below these two headings."""
         key = self.model_key(model)
-        return next((c for c in self.cells if c.column == (dataset, metric) and self.model_key(c.model) == key), None)
+        found = (c for c in self.cells if self.heading(c) == (dataset, metric) and table in ("", c.table))
+        return next((cell for cell in found if self.model_key(self.system(cell)) == key), None)
 
     def to_frame(self) -> "pd.DataFrame":
         """The printed cells, one to a row."""

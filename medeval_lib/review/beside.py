@@ -3,15 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from medeval_lib.errors import name_values, unknown
 from medeval_lib.papers.model import Dataset
-from medeval_lib.review.blind import SHUFFLED, blind_runs
+from medeval_lib.review.blind import SHUFFLED, blind_runs, shuffled, with_replies
 from medeval_lib.review.comparing import Comparisons, compare
-from medeval_lib.review.outputs import Output, Outputs, gold_items
+from medeval_lib.review.intervals import cluster_codes
+from medeval_lib.review.outputs import Output, Outputs, gold_items, is_known_dataset
 from medeval_lib.review.pairing import rows_in
 from medeval_lib.review.rescoring import Rescored, Rescoring, rescore
 from medeval_lib.runs import catalogue, training
 from medeval_lib.runs.names import name_key
+from medeval_lib.runs.run import Run
+
+PERFECT_COPY = "Perfect copy (the ceiling)"
 
 
 def by_test_set(rescoring: Rescoring) -> list[list[Rescored]]:
@@ -27,9 +33,10 @@ def with_baselines(rescoring: Rescoring, train: str = "") -> Rescoring:
     datasets = {name_key(name): d.name for d in paper.datasets.values() for name in (d.name, *d.folders)}
     named = {}
     for name, path in name_values([train], "`train` takes DATASET=FILE"):
-        if name_key(name) not in datasets:
+        if name_key(name) in datasets:
+            named[datasets[name_key(name)]] = path
+        elif not is_known_dataset(name):  # it may be meant for another paper
             raise unknown("dataset", name, paper.datasets)
-        named[datasets[name_key(name)]] = path
     firsts = [results[0].output for results in by_test_set(rescoring)]
     if not any(output.owner == "sample" for output in firsts):
         # A report baseline needs no system beside it: the paper's own test list is enough.
@@ -39,7 +46,7 @@ def with_baselines(rescoring: Rescoring, train: str = "") -> Rescoring:
             for dataset in paper.datasets.values()
             if dataset.name not in covered
             and dataset.task == "text"
-            and _has_training(dataset)
+            and has_training(dataset)
             and catalogue.locate(dataset.gold)
         ]
     seed = rescoring.settings["seed"]
@@ -47,34 +54,66 @@ def with_baselines(rescoring: Rescoring, train: str = "") -> Rescoring:
     return rescoring + rescore(paper, Outputs(found), **rescoring.settings)
 
 
-def _has_training(dataset: Dataset) -> bool:
+def has_training(dataset: Dataset) -> bool:
     return bool(dataset.training) and all(map(catalogue.locate, training.FILES[dataset.training]))
 
 
 def _baselines(output: Output, named: str | None, seed: int) -> Iterator[Output]:
-    source = "" if output.owner == "sample" else named or output.dataset.training * _has_training(output.dataset)
-    train = training.training_split(source, output.run) if source else None
-    for name, run in blind_runs(output.run, train, seed).items():
-        model = f"{output.model}, shuffled" if name == SHUFFLED else name[0].upper() + name[1:]
+    run, kinds = output.run, output.dataset.baselines
+    made: dict[str, tuple[Run, str]] = {}
+    if run.has_texts and ("blind" in kinds or (named and kinds)):
+        source = "" if output.owner == "sample" else named or output.dataset.training * has_training(output.dataset)
+        train = training.training_split(source, run) if source else None
         made_from = f"training split: {source}" if source else "no training split"
-        yield replace(output, model=model, run=run, source=made_from, credit="", baseline=True)
+        made |= {name: (blind, made_from) for name, blind in blind_runs(run, train, seed).items()}
+    if "shuffled" in kinds and len(run) > 1:
+        made[SHUFFLED] = with_replies(run, shuffled(run, seed)), "no training split"
+    if "other-patient" in kinds and (others := other_patients(run, seed)):
+        made["another patient's reference"] = with_replies(run, others), "the test references"
+    if "perfect-copy" in kinds:
+        made[PERFECT_COPY] = with_replies(run, [texts[0] for texts in run.references]), "the test references"
+    for name, (blind, made_from) in made.items():
+        model = f"{output.model}, shuffled" if name == SHUFFLED else name[0].upper() + name[1:]
+        yield replace(output, model=model, run=blind, source=made_from, credit="", note="", baseline=True)
+
+
+def other_patients(run: Run, seed: int) -> list[str]:
+    """For each item, the reference of a random item of another patient. Nothing, if there is only one patient."""
+    patients, generator = cluster_codes(run), np.random.default_rng(seed)
+    if not patients.any():
+        return []
+    donors = generator.permutation(len(run))
+    while (own := patients[donors] == patients).any():
+        donors[own] = generator.integers(len(run), size=own.sum())
+    return [run.references[donor][0] for donor in donors]
 
 
 def against_the_best(rescoring: Rescoring) -> list[tuple[Output, Comparisons]]:
-    """In each test set, the best system against every other run, on the paper's first metric and protocol."""
-    found = []
+    """In each test set, the best system against every other run, on the paper's headline metric and protocol."""
+    paper, found = rescoring.paper, []
     for results in by_test_set(rescoring):
         systems = [result for result in results if not result.output.baseline and result.protocol.scores]
-        if not systems:
+        names = [
+            *(paper.metrics[label].name for label in paper.headline),
+            *(s.metric for r in systems for s in r.protocol),
+        ]
+        metric = next((name for name in names if all(name in result.protocol for result in systems)), None)
+        # A paired test of a live judge's marks would ask it about the baselines too.
+        if not systems or not metric or any(r.protocol[metric].judge not in ("", "stored") for r in systems):
             continue
-        metric = systems[0].protocol.scores[0].metric
         best = max(systems, key=lambda result: result.protocol[metric].value).output
-        others = [r.output for r in results if r.output is not best and rows_in(r.output.run, best.run) is not None]
+        others = [
+            r.output
+            for r in results
+            if r.output is not best
+            and metric in r.protocol
+            and r.output.model != PERFECT_COPY
+            and rows_in(r.output.run, best.run) is not None
+        ]
         if others:
             options = {name: rescoring.settings[name] for name in ("resamples", "seed")}
-            names, runs = zip(*((output.model, output.run) for output in (best, *others)), strict=True)
-            compared = compare(
-                *runs, metrics=metric, protocol=rescoring.paper.protocol, names=names, against_first=True, **options
-            )
+            models, runs = zip(*((output.model, output.run) for output in (best, *others)), strict=True)
+            protocol = systems[0].protocol.protocol
+            compared = compare(*runs, metrics=metric, protocol=protocol, names=models, against_first=True, **options)
             found.append((best, compared))
     return found

@@ -149,7 +149,7 @@ def blind_runs(run: Run, train: Run | None, seed: int = 0) -> dict[str, Run]:
     made: dict[str, Sequence[str | None]] = {}
     if train is None:
         if len(run) > 1:
-            made[SHUFFLED] = _shuffled(run, seed)
+            made[SHUFFLED] = shuffled(run, seed)
         if answers:
             choice = all(options_of(run))
             made["always A" if choice else "always yes"] = ["A" if choice else "yes"] * len(run)
@@ -162,14 +162,17 @@ def blind_runs(run: Run, train: Run | None, seed: int = 0) -> dict[str, Run]:
             ]
     else:
         made["typical training report"] = [typical(_as_reported(train, run))] * len(run)
-    reading = Reading(
-        files=run.reading.files + (train.reading.files if train else ()), cluster_field=run.reading.cluster_field
-    )
-    blank = replace(without_marks(run), stored=None, imported={}, reading=reading)
-    return {name: replace(blank, predictions=tuple(texts)) for name, texts in made.items()}
+    return {name: with_replies(run, texts, train) for name, texts in made.items()}
 
 
-def _shuffled(run: Run, seed: int) -> list[str | None]:
+def with_replies(run: Run, replies: Sequence[str | None], train: Run | None = None) -> Run:
+    """The same items with other replies, and without what was stored about the old ones."""
+    files = run.reading.files + (train.reading.files if train else ())
+    reading = Reading(files=files, cluster_field=run.reading.cluster_field)
+    return replace(without_marks(run), predictions=tuple(replies), stored=None, imported={}, reading=reading)
+
+
+def shuffled(run: Run, seed: int) -> list[str | None]:
     """Each item gets another's prediction: in a random cycle, no item keeps its own."""
     order = np.random.default_rng(seed).permutation(len(run))
     donors = np.empty(len(run), int)

@@ -3,16 +3,17 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-from medeval_lib.errors import InputError, some, unknown
+from medeval_lib.errors import InputError, count, some, unknown
 from medeval_lib.metrics.answers import options_of
 from medeval_lib.metrics.registry import has_short_answers
+from medeval_lib.papers import loading
 from medeval_lib.papers.model import Dataset, Paper
 from medeval_lib.review.attaching import attach
 from medeval_lib.runs import catalogue, folders, training
@@ -20,7 +21,7 @@ from medeval_lib.runs.names import name_key
 from medeval_lib.runs.reading import read, read_split
 from medeval_lib.runs.run import Run
 
-Owner = Literal["public", "sample", "user"]
+Owner = Literal["public", "authors", "sample", "user"]
 
 _SCORES = "report_scores.csv"  # CXR-Report-Metric's name for its per-item scores
 _DATA_CHOICES = ("auto", "real", "sample")
@@ -38,6 +39,12 @@ class Output:
     mismatch: str
     credit: str = ""
     baseline: bool = False
+    note: str = ""
+
+    @property
+    def can_check(self) -> bool:
+        """Whether it may earn a printed cell a verdict. A third party's run of the same model may not."""
+        return self.owner in ("user", "authors") and not self.baseline
 
     @property
     def is_own(self) -> bool:
@@ -55,22 +62,26 @@ class Outputs:
     found: tuple[Output, ...] = ()
     notices: tuple[str, ...] = ()
 
-    def run_of(self, model: str) -> Run | None:
-        return next((output.run for output in self.found if output.model == model), None)
+    def run_of(self, model: str, dataset: str = "") -> Run | None:
+        return next((o.run for o in self.found if o.model == model and dataset in ("", o.dataset.name)), None)
 
 
 def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
     """The catalogued outputs. With `auto`, the sample stands in if none can be had; `real` forbids that."""
     if data not in _DATA_CHOICES:
         raise unknown("value of `data`", data, _DATA_CHOICES)
+    if not paper.outputs:
+        return Outputs(_sample(paper), (f"No real outputs are public for {paper.name}'s benchmarks.",))
     if data == "sample":
         return Outputs(_sample(paper), ("The invented sample was asked for.",))
     names = [name for public in paper.outputs for name in (public.file, public.references, public.scores) if name]
     names += [dataset.gold for dataset in paper.datasets.values() if dataset.gold]
     names += [name for dataset in paper.datasets.values() for name in training.FILES.get(dataset.training, ())]
     paths = dict(zip(names, catalogue.fetch_each(names), strict=True))
-    if data == "real" and (error := next((p for p in paths.values() if not isinstance(p, Path)), None)):
-        raise error
+    optional = {public.file for public in paper.outputs if public.optional}
+    for name, error in paths.items():
+        if data == "real" and not isinstance(error, Path) and name not in optional:
+            raise error
     found, lacking = [], []
     for public in paper.outputs:
         wanted = [paths[name] for name in (public.file, public.references) if name]
@@ -78,13 +89,15 @@ def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
         if files != wanted:
             lacking.append(public.file)
             continue
-        dataset, entry = paper.datasets[public.dataset], catalogue.entries()[public.file]
-        run = _with_images(dataset, read(*files))
+        dataset, (entry, *others) = paper.datasets[public.dataset], catalogue.select([public.file])
+        run = read(*files)
         if isinstance(scores := paths.get(public.scores), Path):
             run = attach(run, scores)
-        mismatch = public.other_split or _mismatch(dataset, run)
-        credit = f"{entry.credit} ({entry.licence})"
-        found.append(Output(public.model, dataset, run, "public", entry.url, mismatch, credit))
+        run = _with_images(dataset, run.take(_selected(dataset, run)) if dataset.items else run)
+        owner: Owner = "authors" if public.authors else "public"
+        source = entry.url.rpartition("/")[0] if others else entry.url
+        mismatch, credit = public.other_split or _mismatch(dataset, run), f"{entry.credit} ({entry.licence})"
+        found.append(Output(public.model, dataset, run, owner, source, mismatch, credit, note=public.authors))
     remedy = "With a connection, run `medeval data fetch`, then run this again."
     if not found:
         return Outputs(
@@ -99,12 +112,16 @@ def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
     if not str(folder):
         return Outputs()
     found: dict[tuple[str, str], Output] = {}
-    skipped = []
-    for result in folders.find_results(Path(folder).expanduser()):
+    skipped, notices = [], []
+    results = folders.find_results(Path(folder).expanduser(), is_known_dataset)
+    for result in results:
         file = replace(result, model=_printed_name(paper, result.model))
         if not _datasets(paper, file.folder):
             skipped.append(str(file.path))
-        for dataset, run in _read_result(paper, file):
+            continue
+        parts, remarks = _read_result(paper, file)
+        notices += remarks
+        for dataset, run in parts:
             if other := found.get((paper.model_key(file.model), dataset.name)):
                 raise InputError(
                     f"{other.source} and {file.path} both hold {file.model} on {dataset.name}. "
@@ -113,14 +130,14 @@ def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
             run = _with_images(dataset, run)
             output = Output(file.model, dataset, run, "user", str(file.path), _mismatch(dataset, run))
             found[paper.model_key(file.model), dataset.name] = output
-    known = list(dict.fromkeys((dataset.folders or [dataset.name])[0] for dataset in paper.datasets.values()))
+    known = dict.fromkeys(d.folders[0] if d.items else d.name for d in paper.datasets.values())
     notice = (
         f"Skipped {some(skipped, 10, quoted=False)}: the folder is not named after a benchmark of "
         f"{paper.name} ({', '.join(known)})."
     )
-    if not found:
+    if not any(is_known_dataset(result.folder) for result in results):  # one folder may serve all the papers
         raise InputError(notice)
-    printed = {paper.model_key(cell.model): cell.model for cell in paper.cells}
+    printed = {paper.model_key(paper.system(cell)): paper.system(cell) for cell in paper.cells}
     near = {
         output.model: printed[close[0]]
         for (key, _), output in found.items()
@@ -129,21 +146,36 @@ def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
     hints = [
         f"{model} is not a printed model. If it is {name}, give its folder that name." for model, name in near.items()
     ]
-    return Outputs(tuple(found.values()), (*[notice] * bool(skipped), *hints))
+    return Outputs(tuple(found.values()), (*[notice] * bool(skipped), *notices, *hints))
+
+
+def is_known_dataset(name: str) -> bool:
+    """Whether any bundled paper has a benchmark of this name."""
+    return name_key(name) in _dataset_keys()
+
+
+@cache
+def _dataset_keys() -> set[str]:
+    datasets = [dataset for key in loading.paper_keys() for dataset in loading.paper(key).datasets.values()]
+    return {name_key(name) for dataset in datasets for name in (dataset.name, *dataset.folders)}
 
 
 def _printed_name(paper: Paper, folders: str) -> str:
     """The part of a path that names a printed model, as in `Owner_Model/seed1`; or else all of it."""
-    printed = {paper.model_key(cell.model) for cell in paper.cells}
+    printed = {paper.model_key(paper.system(cell)) for cell in paper.cells}
     names = (name for part in folders.split("/") for name in (part, re.split("_+|--", part, maxsplit=1)[-1]))
     return next((name for name in names if paper.model_key(name) in printed), folders)
 
 
 def _sample(paper: Paper) -> tuple[Output, ...]:
+    """The invented runs that the papers share, and those in this paper's folder."""
+    roots = [root for root in (folders.SAMPLE, loading.FOLDER / paper.key / "sample") if root.is_dir()]
     return tuple(
         Output(file.model, dataset, run, "sample", "the invented sample", "invented items")
-        for file in folders.find_results(folders.SAMPLE)
-        for dataset, run in _read_result(paper, file)
+        for root in roots
+        for file in folders.find_results(root)
+        if _datasets(paper, file.folder)
+        for dataset, run in _read_result(paper, file)[0]
     )
 
 
@@ -151,23 +183,40 @@ def _datasets(paper: Paper, folder: str) -> list[Dataset]:
     return [d for d in paper.datasets.values() if name_key(folder) in map(name_key, [d.name, *d.folders])]
 
 
-def _read_result(paper: Paper, file: folders.ResultFile) -> Iterator[tuple[Dataset, Run]]:
+def _selected(dataset: Dataset, run: Run) -> list[int]:
+    """The items of a file that belong to the dataset. A file without the columns that say so is taken whole."""
+    columns = {tag: set(map(name_key, values)) for tag, values in dataset.items.items() if tag in run.tags}
+    return [i for i in range(len(run)) if all(name_key(run.tags[tag][i]) in values for tag, values in columns.items())]
+
+
+def _read_result(paper: Paper, file: folders.ResultFile) -> tuple[list[tuple[Dataset, Run]], list[str]]:
+    """The file's items for each dataset that it serves, and a notice if some belong to none."""
     datasets = _datasets(paper, file.folder)
-    if not datasets:
-        return
-    run = read(file.path)
+    run = read(file.path, file.references)
     if (scores := file.path.with_name(_SCORES)).is_file():
         run = attach(run, scores)
-    if len(datasets) == 1:
-        yield datasets[0], run
-        return
-    # One benchmark fills two columns: its multiple-choice items, and its summaries.
-    answered = [bool(options) for options in options_of(run)]
-    if not any(answered):
-        answered = [has_short_answers(run)] * len(run)
-    for dataset in datasets:
-        if items := [index for index, flag in enumerate(answered) if flag == (dataset.task == "answers")]:
-            yield dataset, run.take(items)
+    tags = list(datasets[0].items)
+    if len(datasets) == 1 or tags:
+        if len(datasets) > 1 and run.tags.keys().isdisjoint(tags):
+            raise InputError(
+                f"{file.path} has no column {tags[0]!r} to tell its tasks apart. Add one, or name the folder after "
+                f"one task: {some([dataset.name for dataset in datasets], 6)}."
+            )
+        chosen = [_selected(dataset, run) for dataset in datasets]
+    else:  # one benchmark fills two columns: its multiple-choice items, and its summaries
+        answered = [bool(options) for options in options_of(run)]
+        if not any(answered):
+            answered = [has_short_answers(run)] * len(run)
+        chosen = [[i for i, flag in enumerate(answered) if flag == (d.task == "answers")] for d in datasets]
+    parts = [
+        (dataset, run if len(items) == len(run) else run.take(items))
+        for dataset, items in zip(datasets, chosen, strict=True)
+        if items
+    ]
+    left = len(run) - sum(map(len, chosen))
+    wanted = some([value for dataset in datasets for value in next(iter(dataset.items.values()), ())], 6)
+    notice = f"{file.path}: left out {count(left, 'item')}, as {paper.name} scores only those marked {wanted}."
+    return parts, [notice] * bool(left)
 
 
 def fingerprint(run: Run) -> str:

@@ -9,7 +9,7 @@ from medeval_lib.runs.labels import OF_REFERENCES
 from medeval_lib.runs.names import name_key
 from medeval_lib.runs.run import Run
 
-_ABOUT_A_REPLY = re.compile(r"gpt_eval|result|score(?:\..+)?|problem")
+_ABOUT_A_REPLY = re.compile(r"gpt_eval|result|score(?:\..+)?|problem|transcript(?:\..+)?")
 
 
 def without_marks(run: Run) -> Run:

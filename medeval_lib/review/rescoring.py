@@ -1,15 +1,16 @@
-"""Score outputs twice: under a paper's protocol, and under `default`."""
+"""Score outputs under a paper's protocol, and on request under others."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from medeval_lib.errors import unknown
 from medeval_lib.metrics import imported
 from medeval_lib.metrics.judged.judge import AnyJudge, as_judge
+from medeval_lib.metrics.measuring import is_learned
 from medeval_lib.metrics.medevalkit import slake_types
-from medeval_lib.metrics.protocols import DEFAULT
-from medeval_lib.metrics.registry import needs_a_model, resolve
+from medeval_lib.metrics.protocols import DEFAULT, JUDGED
+from medeval_lib.metrics.registry import family_of, needs_a_model, resolve
 from medeval_lib.papers.model import Paper
 from medeval_lib.review.outputs import Output, Outputs
 from medeval_lib.review.scores import Score, Scores, not_computed_lines
@@ -22,12 +23,32 @@ _JUDGE_CHOICES = ("auto", "on", "off")
 
 @dataclass(frozen=True)
 class Rescored:
-    """`judged` says whether the file's stored verdicts are taken to be an LLM judge's."""
+    """`protocol` holds the scores under the paper's. `judged` says whether stored verdicts count as an LLM judge's."""
 
     output: Output
     protocol: Scores
-    default: Scores
     judged: bool
+    settings: Mapping[str, Any] = field(repr=False)
+    light: list[str] = field(repr=False)  # the paper's metrics that need no model or judge
+    _made: dict[tuple[str, ...], Scores] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def default(self) -> Scores:
+        return self.under("default", self.light)
+
+    def under(self, protocol: str, names: Sequence[str]) -> Scores:
+        """More scores of the same run, as far as they are at hand or their models were asked for."""
+        made = (found for (used, *asked), found in self._made.items() if used == protocol and set(names) <= set(asked))
+        if (found := next(made, None)) is None:
+            found = self._made[protocol, *names] = _score(self.output.run, names, protocol, **self.settings)
+        return found
+
+    def score_of(self, name: str, heading: str = "") -> Score | None:
+        """Under the paper's protocol; of a part of the test set, if that is what the printed heading names."""
+        if heading not in self.output.dataset.subgroups:
+            return self.protocol.get(name)
+        part = self.protocol.groups.get(self.output.dataset.subgroups[heading], ())
+        return next((score for score in part if score.metric == name), None)
 
     @property
     def live(self) -> Score | None:
@@ -57,10 +78,10 @@ class Rescoring:
             self.paper, self.results + other.results, tuple(dict.fromkeys(self.notices + other.notices)), self.settings
         )
 
-    def on(self, task: str) -> list[Rescored]:
-        """The results for one kind of task. Datasets keep the order in which they first came."""
+    def on(self, *kinds: str) -> list[Rescored]:
+        """The results for some tasks or datasets, or for all. Datasets keep the order in which they first came."""
         order = [result.output.dataset.name for result in self]
-        chosen = (result for result in self if result.output.dataset.task == task)
+        chosen = (r for r in self if not kinds or {r.output.dataset.task, r.output.dataset.name} & set(kinds))
         return sorted(chosen, key=lambda result: order.index(result.output.dataset.name))
 
 
@@ -77,30 +98,53 @@ def rescore(
 ) -> Rescoring:
     """`stored_judge` says whether stored verdicts came from an LLM judge: `on`, `off`, or `auto` to infer it.
 
-    Metrics that need a model run only with `clinical`, and only under the paper's protocol. Imported ones always do.
-    A `judge` marks the open answers of the datasets that the paper judged.
+    Metrics that need a model run only with `clinical`. Imported ones always do. A `judge` serves the paper's judged
+    metrics, and marks the open answers of the datasets that the paper judged.
     """
     judge = as_judge(judge)
     if stored_judge not in _JUDGE_CHOICES:
         raise unknown("judge setting", stored_judge, _JUDGE_CHOICES)
     weights = {name: path for name, path in (weights or {}).items() if path}
+    settings: dict[str, Any] = {"clinical": clinical, "weights": weights, "resamples": resamples, "seed": seed}
     results = []
     for output in outputs.found:
-        labels = dict.fromkeys(cell.metric for cell in paper.cells if cell.dataset == output.dataset.name)
-        names = [name for label in labels if (name := paper.metrics[label].name)]
+        names = [metric.name for metric in paper.metrics_of(output.dataset) if metric.name]
+        has_flags = output.run.stored and "accuracy" in names
+        more = ["accuracy:stored"] * bool(has_flags) + ["accuracy-judged"] * bool(judge and output.dataset.judged)
+        protocol = output.dataset.protocol or paper.protocol
+        theirs = _score(output.run, names + more, protocol, judge=judge, **settings)
+        judged = bool(has_flags) and (_shows_a_judge(theirs) if stored_judge == "auto" else stored_judge == "on")
         light = [name for name in names if not needs_a_model(name)]
-        at_hand = [name for name in names if clinical or name in light or is_imported(output.run, name)]
-        stored = ["accuracy:stored"] if output.run.stored and "accuracy" in names else []
-        files = {name: path for name, path in weights.items() if name != "cider" or name in names}
-        asked = ["accuracy-judged"] if judge and output.dataset.judged else []
-        options: dict[str, Any] = {"weights": files, "judge": judge if asked else None}
-        theirs = score(output.run, at_hand + stored + asked, paper.protocol, **options, resamples=resamples, seed=seed)
-        ours = score(output.run, light, resamples=resamples, seed=seed)
-        judged = bool(stored) and (_shows_a_judge(theirs) if stored_judge == "auto" else stored_judge == "on")
-        results.append(Rescored(output, theirs, ours, judged))
-    settings = {"clinical": clinical, "weights": weights, "resamples": resamples, "seed": seed}
-    lacking = {name: reason for r in results for name, reason in r.protocol.not_computed.items() if needs_a_model(name)}
+        results.append(Rescored(output, theirs, judged, settings | {"judge": judge}, light))
+    lacking = {
+        name: reason
+        for result in results
+        for name, reason in result.protocol.not_computed.items()
+        if needs_a_model(name) and not result.output.baseline
+    }
     return Rescoring(paper, tuple(results), (*outputs.notices, *not_computed_lines(lacking)), settings)
+
+
+def _score(
+    run: Run,
+    names: Sequence[str],
+    protocol: str,
+    *,
+    clinical: bool,
+    weights: Weights,
+    judge: AnyJudge,
+    **resampling: Any,
+) -> Scores:
+    names = [name for name in names if clinical or not needs_weights(name) or is_imported(run, name)]
+    if not names:  # `score` would pick its own
+        return Scores(run, protocol, (), {}, ())
+    files = {name: path for name, path in weights.items() if name != "cider" or name in names}
+    asks = any(family_of(name.partition(":")[0]) in JUDGED for name in names)
+    return score(run, names, protocol, weights=files, judge=judge if asks else None, **resampling)
+
+
+def needs_weights(name: str) -> bool:
+    return is_learned(resolve(name, DEFAULT).metric)
 
 
 def is_imported(run: Run, name: str) -> bool:

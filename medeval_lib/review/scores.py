@@ -38,6 +38,12 @@ class Score:
         return f"{self.metric}:{self.variant}"
 
     @property
+    def judge(self) -> str:
+        """The judge's name, `stored` for marks from the file, or nothing."""
+        name = self.signature.partition("|judge:")[2].partition("|")[0]
+        return "" if name == "off" else name
+
+    @property
     def merit(self) -> float:
         """The value, with the sign that makes higher better."""
         return self.value if self.higher_is_better else -self.value

@@ -1,14 +1,17 @@
-"""A verdict for each printed cell. Only a user's own run on the paper's terms can earn one."""
+"""A verdict for each printed cell. Only the authors' or a user's own run on the paper's terms can earn one."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-from medeval_lib.metrics.registry import needs_a_model
-from medeval_lib.papers.model import Cell, Paper
+from medeval_lib.papers.model import Cell, Dataset, Paper
+from medeval_lib.review.auditing.columns import is_derived_row
 from medeval_lib.review.precision import rounds_to
-from medeval_lib.review.rescoring import Rescored, Rescoring
+from medeval_lib.review.rescoring import Rescored, Rescoring, needs_weights
+from medeval_lib.review.scores import Score
 
 MATCHES, DIFFERS, NOT_CHECKED = "matches", "differs", "not checked"
+_CLINICAL = "a run of the clinical models (CLINICAL=1)"
 
 
 @dataclass(frozen=True)
@@ -21,57 +24,88 @@ class Verdict:
     value: float | None = None
     signature: str = ""
     has_run: bool = False
+    note: str = ""  # on whose outputs it rests, if they are not the user's
+    # Where the cell stands, as the report names it.
+    table: str = ""
+    system: str = ""
+    column: str = ""
 
 
 def verdicts(rescoring: Rescoring) -> list[Verdict]:
     paper = rescoring.paper
-    own = {
-        (paper.model_key(result.output.model), result.output.dataset.name): result
-        for result in rescoring
-        if result.output.is_own
-    }
-    found = {
-        cell: _verdict(paper, cell, own.get((paper.model_key(cell.model), cell.dataset)))
+    runs = sorted((result for result in rescoring if result.output.can_check), key=lambda result: result.output.is_own)
+    own = {(paper.model_key(result.output.model), result.output.dataset.name): result for result in runs}
+    found = {}
+    for cell in paper.cells:
+        if is_derived_row(cell.model):
+            found[cell] = Verdict(cell, missing="checked values in the rows that it is worked out from")
+        elif dataset := paper.dataset_of(cell):
+            found[cell] = _verdict(paper, cell, dataset, own.get((paper.model_key(paper.system(cell)), dataset.name)))
+        elif cell.dataset != paper.tables[cell.table].average:
+            found[cell] = Verdict(cell, missing=paper.metrics[cell.metric].lacking or "the name of the test set")
+    return [
+        replace(
+            found.get(cell) or _average(cell, found),
+            table=paper.tables[cell.table].title,
+            system=paper.system(cell),
+            column=", ".join(paper.heading(cell)),
+        )
         for cell in paper.cells
-        if cell.dataset in paper.datasets
-    }
-    return [found.get(cell) or _average(cell, found) for cell in paper.cells]
+    ]
 
 
-def _verdict(paper: Paper, cell: Cell, result: Rescored | None) -> Verdict:
-    metric, dataset = paper.metrics[cell.metric], paper.datasets[cell.dataset]
-    missing = []
-    if result is None:
-        missing.append("the model's outputs")
-    if dataset.n is None:
-        missing.append("the paper's test list, which is not published")
-    elif result and result.output.mismatch:
-        missing.append(f"a run on the paper's split (this one has {result.output.mismatch})")
-    if result and result.live:
-        if f"|judge:{paper.judge}|" not in result.live.signature:
-            missing.append(f"the verdicts of {paper.judge}, the judge that the printed value probably used")
-    elif dataset.judged and not (result and result.judged):
-        missing.append("an LLM judge's verdicts, which the printed value probably used")
+def _verdict(paper: Paper, cell: Cell, dataset: Dataset, result: Rescored | None) -> Verdict:
+    metric = paper.metrics[cell.metric]
+    if not metric.name:
+        return Verdict(cell, missing=metric.lacking or "a way to compute this metric", has_run=result is not None)
+    missing = [*_against_the_run(paper, dataset, result), *filter(None, (dataset.lacking, metric.lacking))]
     tried = result is not None and (metric.name in result.protocol or metric.name in result.protocol.not_computed)
-    if needs_a_model(metric.name) and not tried:
-        missing.append("a run of the clinical models (CLINICAL=1)")
+    if needs_weights(metric.name) and not tried:
+        missing.append("a run of BERTScore's model" if metric.name == "bertscore" else _CLINICAL)
     if result is None or not tried:
         return Verdict(cell, missing="; ".join(missing), has_run=result is not None)
-    if metric.name not in result.protocol:
-        return Verdict(cell, missing="; ".join([*missing, result.protocol.not_computed[metric.name]]), has_run=True)
-    score = result.stored if dataset.judged and result.judged and result.stored else result.protocol[metric.name]
-    score = result.live or score
-    if score.unparsed and score in (result.stored, result.live):
-        missing.append(f"a {'usable' if result.live else 'stored'} verdict for {score.unparsed:,} of the items")
-    if "stand-in" in score.signature:
-        missing.append("weights that `medeval verify-weights` has confirmed")
-    elif score.approximate and needs_a_model(metric.name):
-        missing.append("texts short enough for the model to read whole")
-    elif score.approximate and not result.live:
-        missing.append("exact CIDEr, which needs Java and cidereval's document-frequency file")
+    score = result.score_of(metric.name, cell.dataset)
+    if score is None:
+        reason = result.protocol.not_computed.get(metric.name, f"items marked as {cell.dataset}")
+        return Verdict(cell, missing="; ".join([*missing, reason]), has_run=True)
+    if dataset.judged:
+        score = result.live or (result.stored if result.judged else None) or score
+    missing += _against_the_score(paper, score, dataset.size_of(cell) if cell.dataset in dataset.subgroups else None)
     value = score.value * metric.scale
     verdict = NOT_CHECKED if missing else MATCHES if rounds_to(value, cell.printed) else DIFFERS
-    return Verdict(cell, verdict, "; ".join(missing), value, score.signature, has_run=True)
+    return Verdict(cell, verdict, "; ".join(missing), value, score.signature, has_run=True, note=result.output.note)
+
+
+def _against_the_run(paper: Paper, dataset: Dataset, result: Rescored | None) -> Iterator[str]:
+    if result is None:
+        yield "the model's outputs"
+    if dataset.n is None:
+        yield "the paper's test list, which is not published"
+    elif result and result.output.mismatch:
+        yield f"a run on the paper's split (this one has {result.output.mismatch})"
+    if dataset.judged and not (result and (result.judged or result.live)):
+        yield "an LLM judge's verdicts, which the printed value probably used"
+
+
+def _against_the_score(paper: Paper, score: Score, size: int | None) -> Iterator[str]:
+    is_stored, is_live = score.variant == "stored", score.judge not in ("", "stored")
+    if is_live and paper.judge and score.judge != paper.judge:
+        yield f"the verdicts of {paper.judge}, the judge that the printed value probably used"
+    if score.unparsed and (is_stored or is_live):
+        yield f"a {'usable' if is_live else 'stored'} verdict for {score.unparsed:,} of the items"
+    elif size and score.n != size:
+        yield f"the {size:,} items of this part (the run has {score.n:,})"
+    if "stand-in" in score.signature:
+        yield "weights that `medeval verify-weights` has confirmed"
+    elif score.approximate and not (is_stored or is_live):
+        if needs_weights(score.metric):
+            yield "texts short enough for the model to read whole"
+        elif score.metric == "cider":
+            yield "exact CIDEr, which needs Java and cidereval's document-frequency file"
+        elif score.metric.startswith("chexpert"):
+            yield "the official labeler's labels, as ours are approximate"
+        else:
+            yield "an exact value, as this one is approximate"
 
 
 def _average(cell: Cell, found: dict[Cell, Verdict]) -> Verdict:

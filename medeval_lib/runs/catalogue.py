@@ -4,6 +4,7 @@ import csv
 import hashlib
 import json
 import os
+import shutil
 import sys
 import threading
 from collections import defaultdict
@@ -90,9 +91,9 @@ def locate(name: str) -> Path | None:
 
 
 def fetch(name: str) -> Path:
-    """The path of a catalogued file, downloaded if need be and always checked against its hash."""
+    """The path of a catalogued file or folder, downloaded if need be and always checked against its hashes."""
     if name not in entries():
-        raise unknown("file", name, entries())
+        return _fetch_folder(name.rstrip("/"))
     entry = entries()[name]
     path = locate(name)
     if path is None:
@@ -107,12 +108,24 @@ def fetch(name: str) -> Path:
     return path
 
 
+def _fetch_folder(name: str) -> Path:
+    paths = {entry.name: fetch(entry.name) for entry in select([name])}
+    folders = {path.parents[len(Path(member).relative_to(name).parts) - 1] for member, path in paths.items()}
+    if len(folders) == 1:
+        return folders.pop()
+    for member, path in paths.items():  # some are in MEDEVAL_DATA and some in the cache, which then gets them all
+        if not (copy := cache_folder() / "data" / member).exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+    return cache_folder() / "data" / name
+
+
 def fetch_each(names: Iterable[str]) -> Iterator[Path | Unavailable]:
     """Each file's path, or why it cannot be had. Once the host has failed to answer, it is not asked again."""
     offline = None
     for name in names:
         try:
-            yield offline if offline and not locate(name) else fetch(name)
+            yield offline if offline and not all(locate(e.name) for e in select([name])) else fetch(name)
         except Unavailable as error:
             offline = error if isinstance(error, Offline) else offline
             yield error

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,26 +23,43 @@ class ResultFile:
     model: str
     folder: str
     path: Path
+    references: Path | None = None
 
 
-def find_results(root: Path) -> list[ResultFile]:
-    """Every results file under `root`, which may also be one model's own folder."""
+def find_results(root: Path, is_dataset: Callable[[str], bool] = lambda _: False) -> list[ResultFile]:
+    """Every run under `root`, which may also be one model's own folder.
+
+    A run is a folder with results.json, a folder with `predictions` and `references`, or a file that is named
+    after a dataset.
+    """
     layout = "The layout is FOLDER/<model>/<DATASET>/results.json."
     if not root.is_dir():
         raise InputError(f"{root} is not a folder. {layout}")
     found = []
     for folder, subfolders, files in os.walk(root, followlinks=True):
         parts = Path(folder).relative_to(root).parts
+        paths = [Path(folder, name) for name in sorted([*files, *subfolders])]
+        predictions, references = ([p for p in paths if _stem(p) == side] for side in ("predictions", "references"))
+        if len(references) > 1 or (references and len(predictions) > 1):
+            raise InputError(f"{folder} holds several files named predictions or references. Keep one of each.")
+        runs = [path for path in paths if path.name in _NAMES] or (predictions if references else [])
+        places = dict.fromkeys(runs, parts) or {
+            path: (*parts, _stem(path)) for path in paths if path.name in files and is_dataset(_stem(path))
+        }
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and len(parts) < _MAX_DEPTH)
-        for name in (name for name in _NAMES if name in files):
-            *above, dataset = (*Path(os.path.abspath(root)).parts, *parts)  # noqa: PTH100  (links keep their names)
+        for path, place in places.items():
+            *above, dataset = (*Path(os.path.abspath(root)).parts, *place)  # noqa: PTH100  (links keep their names)
             # MedEvalKit's script can repeat the dataset's name: <model>/PATH_VQA/PATH_VQA.
-            outer, inner = ([p for p in path if name_key(p) != name_key(dataset)] for path in (above, parts))
+            outer, inner = ([p for p in names if name_key(p) != name_key(dataset)] for names in (above, place))
             model = "/".join(inner or outer[-1:])
-            found.append(ResultFile(model, dataset, Path(folder, name)))
+            found.append(ResultFile(model, dataset, path, references[0] if runs and references else None))
     if not found:
         raise InputError(f"{root} holds no results.json. {layout}")
     return found
+
+
+def _stem(path: Path) -> str:
+    return re.sub(r"(?i)\.(?:jsonl?|[ct]sv|txt|xlsx|parquet)(?:\.gz)?$", "", path.name)
 
 
 def of_documents(folder: Path) -> Table:

@@ -8,7 +8,7 @@ import re
 import tomllib
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,10 @@ def _definition() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("lesions.toml").read_text(encoding="utf-8"))
 
 
+def english_names() -> dict[str, str]:
+    return dict(_definition()["english"])
+
+
 def records_in(text: str) -> Records | None:
     """The authors' files are often a JSON string that holds the list. A judge may fence it as code."""
     value: Any = re.sub(r"^```\w*|```$", "", unicodedata.normalize("NFC", text).strip())
@@ -51,6 +55,13 @@ def records_in(text: str) -> Records | None:
         return None
     is_records = isinstance(value, list) and all(isinstance(r, dict) and (_TYPE in r or _POSITION in r) for r in value)
     return value if is_records else None
+
+
+def lesion_records(lesions: Iterable[tuple[str, str, str]]) -> str:
+    """The text of a lesion file, from each lesion's type, position and FDG uptake, as the authors' prompt spells it."""
+    fdg = _FDG_KEYS["both-spellings"][1]
+    records = [{_TYPE: kind, _POSITION: position, "Mức độ FDG": {fdg: uptake}} for kind, position, uptake in lesions]
+    return json.dumps(records, ensure_ascii=False)
 
 
 def holds_lesions(run: Run) -> bool:
@@ -101,11 +112,27 @@ def _extracted(job: Job, texts: Sequence[str], side: str) -> tuple[list[Records]
     return records, found.lost(job), found.remarks, found.details(job, f"{side} lesions")
 
 
-def _statistics(job: Job, fields: Sequence[str], variant: str) -> Statistics:
+def _sides(job: Job) -> list[tuple[list[Records], Bools, Remarks, dict[str, list[str]]]]:
     sides = {"prediction": job.texts.predictions, "reference": [texts[0] for texts in job.texts.references]}
-    ours, theirs = job.once(
-        ("lesions", job.preparation.name), lambda: [_extracted(job, t, s) for s, t in sides.items()]
-    )
+    return job.once(("lesions", job.preparation.name), lambda: [_extracted(job, t, s) for s, t in sides.items()])
+
+
+def by_type(job: Job) -> dict[str, tuple[int, int, int]]:
+    """For each type, its numbers of reference, predicted and matched lesions."""
+    ours, theirs = _sides(job)
+    totals: list[Counter[str]] = [Counter(), Counter(), Counter()]
+    for lost, *pair in zip(ours[1] | theirs[1], theirs[0], ours[0], strict=True):
+        referenced, predicted = (Counter(lesion["type"] for lesion in _lesions(records, ())) for records in pair)
+        for total, found in zip(totals, (referenced, predicted, referenced & predicted), strict=True):
+            total.update(() if lost else found)
+    del totals[2][_definition()["never_matches"]]
+    return {
+        kind: (totals[0][kind], totals[1][kind], totals[2][kind]) for kind, _ in (totals[0] + totals[1]).most_common()
+    }
+
+
+def _statistics(job: Job, fields: Sequence[str], variant: str) -> Statistics:
+    ours, theirs = _sides(job)
     rows, unread = [], 0
     for pair in zip(ours[0], theirs[0], strict=True):
         predicted, referenced = (

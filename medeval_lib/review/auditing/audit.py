@@ -11,7 +11,7 @@ from medeval_lib.errors import InputError, count, some, unknown
 from medeval_lib.papers import loading
 from medeval_lib.papers.model import Cell, Paper
 from medeval_lib.papers.tables.reading import read_tables
-from medeval_lib.review.auditing import averages, columns, copies, counts, gains, marks, values
+from medeval_lib.review.auditing import averages, columns, copies, counts, gains, marks, statements, values
 from medeval_lib.review.auditing.columns import Finding
 from medeval_lib.review.plain import Shown
 from medeval_lib.runs.names import name_key
@@ -26,7 +26,6 @@ _OTHER_RULES = (
     counts.impossible_counts,
     values.impossible_iou,
     marks.misplaced_marks,
-    counts.small_leads,
 )
 _KEYS = ("rule", "table", "group", "model", "dataset", "metric", "message")
 
@@ -79,7 +78,13 @@ class Audit(Shown):
 
 
 def where(paper: Paper, found: Finding) -> str:
-    table = found.table if len(paper.tables) > 1 and not found.dataset else ""
+    twins = {
+        cell.table
+        for cell in paper.cells
+        if (cell.model, *cell.column) == (found.model, found.dataset, found.metric)
+        and not paper.tables[cell.table].repeats
+    }
+    table = found.table if len(paper.tables) > 1 and (not found.dataset or len(twins) > 1) else ""
     return ", ".join(
         filter(
             None, [found.model, f"{found.dataset} {found.metric}".strip(), table and f"in {paper.tables[table].title}"]
@@ -103,7 +108,7 @@ def audit(table: Paper | str | PathLike[str], n: Mapping[str, int | str] | None 
     others = loading.other_tables(paper.key)
     found: list[Finding] = []
     for name, members in columns.grouped(cells, lambda cell: cell.table).items():
-        if not paper.tables[name].version_of:
+        if not paper.tables[name].repeats:
             odd = [finding for rule in _VALUE_RULES for finding in rule(members)]
             # An impossible value is reported once, and not again for every rank and mean that it upsets.
             faulty = {(f.group, f.model, f.dataset, f.metric) for f in odd if not f.context}
@@ -111,8 +116,13 @@ def audit(table: Paper | str | PathLike[str], n: Mapping[str, int | str] | None 
             upset = {(dataset, metric) for *_, dataset, metric in faulty}
             sound = [replace(cell, gain="") if cell.column in upset else cell for cell in sound]
             found += [*odd, *(finding for rule in _OTHER_RULES for finding in rule(sound))]
+            ungrouped = paper.tables[name].groups_are == "ignored"
+            found += counts.small_leads([replace(cell, group="") for cell in sound] if ungrouped else sound)
             found += copies.copied_rows(paper, members, others)
-    found += copies.disagreeing_versions(paper, cells)
+    found += copies.disagreeing_versions(paper, [cell for cell in cells if not paper.tables[cell.table].quotes])
+    found += [*statements.false_claims(paper), *statements.misquoted(paper)]
+    doubtful = {dataset.name for dataset in paper.datasets.values() if dataset.size_note and not n}
+    found = [_if_the_size_holds(f) if f.rule == "count" and f.dataset in doubtful else f for f in found]
     unsized = [
         cell.label
         for cell in columns.measured(cells)
@@ -130,6 +140,10 @@ def audit(table: Paper | str | PathLike[str], n: Mapping[str, int | str] | None 
         tuple(finding for finding in found if finding.context),
         paper.warnings + ((hint,) if unsized else ()),
     )
+
+
+def _if_the_size_holds(found: Finding) -> Finding:
+    return found if found.context else replace(found, message=f"{found.message} The size is assumed.", context=True)
 
 
 def _load(name: str | PathLike[str]) -> Paper:
@@ -155,7 +169,8 @@ def _sized(paper: Paper, sizes: Mapping[str, int | str]) -> list[Cell]:
         given[name_key(name)] = int(digits)
 
     def size_of(cell: Cell) -> int | None:
-        known = paper.datasets[cell.dataset].n if cell.dataset in paper.datasets else cell.n
+        dataset = paper.dataset_of(cell)
+        known = dataset.size_of(cell) if dataset else cell.n
         kind = columns.kind(cell)
         # A dataset's size is not the size of its open or closed part.
         keys = names(cell)[:2] if kind and kind.key in ("open", "closed") else names(cell)

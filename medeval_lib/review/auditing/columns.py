@@ -24,7 +24,9 @@ _LOWER_IS_BETTER = re.compile(
     r"|[gt]?flops|memory|hallucinat\w+)\b"
 )
 _QUESTION_SET = re.compile(r"(?i)qa\b|vqa|slake|mmlu|mmmu|usmle|\bacc(?:uracy)?\b")
-_BOUNDED = re.compile(r"(?i)\b(?:f1|sensitivity|specificity|au(?:ro|pr)?c|bleu|rouge|meteor|dice|ssim|pass@\d+)\b")
+_BOUNDED = re.compile(
+    r"(?i)\b(?:f1|sensitivity|specificity|au(?:ro|pr)?c|bleu|rouge|meteor|dice|m?iou|ssim|pass@\d+)\b"
+)
 
 
 @dataclass(frozen=True)

@@ -37,15 +37,18 @@ def _agree(a: Cell, b: Cell) -> bool:
 
 
 def copied_rows(paper: Paper, cells: Sequence[Cell], others: Mapping[str, Sequence[Cell]]) -> Iterator[Finding]:
-    rows = columns.by_row(cell for cell in columns.measured(cells) if not columns.is_average(cell.label))
+    cells = [cell for cell in columns.measured(cells) if not columns.is_average(cell.label)]
+    rows = [list(row.values()) for row in columns.by_row(cells)]
+    if cells and paper.tables[cells[0].table].groups_are == "columns":
+        rows = list(columns.grouped(cells, lambda cell: cell.model).values())
     for source, printed in others.items():
         theirs = columns.grouped(printed, lambda cell: paper.model_key(cell.model))
         same: list[Match] = []
         different: list[Match] = []
         for row in rows:
-            first = next(iter(row.values()))
+            first = row[0]
             places = columns.grouped(theirs.get(paper.model_key(first.model), ()), _place)
-            shared = {cell: found for cell in row.values() if (found := _counterparts(cell, places))}
+            shared = {cell: found for cell in row if (found := _counterparts(cell, places))}
             unequal = {cell: found[0] for cell, found in shared.items() if not any(_agree(cell, c) for c in found)}
             if len(shared) >= _LEAST_SHARED:
                 (different if unequal else same).append((first, shared, unequal))
@@ -69,7 +72,8 @@ def copied_rows(paper: Paper, cells: Sequence[Cell], others: Mapping[str, Sequen
 def _counterparts(cell: Cell, places: Mapping[tuple[str, str], list[Cell]]) -> list[Cell]:
     dataset, metric = _place(cell)
     if dataset:
-        return places.get((dataset, metric), [])
+        found = places.get((dataset, metric), [])
+        return [other for other in found if other.group == cell.group] or found
     return [other for place, found in places.items() if place[1] == metric for other in found]
 
 

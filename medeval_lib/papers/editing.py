@@ -1,0 +1,83 @@
+"""A user's additions and corrections to a paper's printed cells."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from medeval_lib.errors import InputError, some, unknown
+from medeval_lib.papers.model import Cell, Paper, PrintedTable
+from medeval_lib.papers.spellings import parse_printed
+from medeval_lib.runs.names import name_key
+from medeval_lib.runs.reading import read_table
+from medeval_lib.runs.run import as_text
+
+_NEEDED = ("table", "model", "dataset", "metric", "value")
+_OPTIONAL = ("group", "source", "basis")
+
+
+def with_cells(paper: Paper, path: Path) -> Paper:
+    """A row replaces the cell in the same place, or adds one. It may start a new table, but not a new metric."""
+    table = read_table(path, _NEEDED)
+    columns = {name_key(name): values for name, values in table.columns.items()}
+    if absent := [name for name in _NEEDED if name not in columns]:
+        raise InputError(
+            f"{path} has no column {some(absent, 5)}. Printed cells need {', '.join(_NEEDED)}, and may have "
+            f"{', '.join(_OPTIONAL)}."
+        )
+    cells = {_place(cell): cell for cell in paper.cells}
+    edited = set()
+    for index in range(len(table)):
+        row = {key: (as_text(columns[key][index]) or "").strip() for key in (*_NEEDED, *_OPTIONAL) if key in columns}
+        try:
+            cell = _cell(paper, list(cells.values()), row, f"{path.name} (supplied by the user)")
+            if _place(cell) in edited:
+                raise InputError("An earlier row gives the same cell. Keep one of them.")
+        except InputError as error:
+            raise InputError(f"{table.where(index)}: {error}") from None
+        old = cells.get(_place(cell))
+        edit = "added" if old is None else f"was {old.printed}" if old.printed != cell.printed else ""
+        cells[_place(cell)] = replace(cell, edit=edit)
+        edited.add(_place(cell))
+    added = {cell.table: PrintedTable(cell.table, cell.table) for cell in cells.values()}
+    tables = {**paper.tables, **{name: new for name, new in added.items() if name not in paper.tables}}
+    return replace(paper, cells=tuple(cells.values()), tables=tables, files=((str(path), table.sha256),))
+
+
+def _place(cell: Cell) -> tuple[str, ...]:
+    return cell.table, cell.group, cell.model, cell.dataset, cell.metric
+
+
+def _spelt(name: str, known: Iterable[str]) -> str | None:
+    names = list(known)
+    return name if name in names else next((other for other in names if name_key(other) == name_key(name)), None)
+
+
+def _cell(paper: Paper, cells: list[Cell], row: dict[str, str], source: str) -> Cell:
+    if blank := [name for name in _NEEDED if not row[name]]:
+        raise InputError(f"The {blank[0]} is blank. Fill it in, or delete the row.")
+    number = parse_printed(row["value"])
+    if number is None:
+        raise InputError(f"The value {row['value']!r} is not a number. Give it as the paper prints it.")
+    basis = row.get("basis", "").lower() or "primary"
+    if basis not in ("primary", "secondary"):
+        raise unknown("basis", basis, ["primary", "secondary"])
+    datasets = dict.fromkeys(
+        [*(cell.dataset for cell in cells), *(d.name for d in paper.datasets.values() if not d.cells)]
+    )
+    dataset, metric = _spelt(row["dataset"], datasets), _spelt(row["metric"], paper.metrics)
+    if dataset is None:
+        raise unknown(f"dataset of {paper.name}", row["dataset"], datasets)
+    if metric is None:
+        raise unknown(f"metric of {paper.name}", row["metric"], paper.metrics)
+    titles = {name_key(printed.title): name for name, printed in paper.tables.items()}
+    table = _spelt(row["table"], (c.table for c in cells)) or titles.get(name_key(row["table"]), row["table"])
+    same = [c for c in cells if c.table == table and paper.model_key(c.model) == paper.model_key(row["model"])]
+    group = row.get("group", "")
+    groups = list(dict.fromkeys(c.group for c in [c for c in same if c.column == (dataset, metric)] or same))
+    by_variant = table in paper.tables and paper.tables[table].groups_are in ("variants", "columns")
+    if not group and (len(groups) > 1 or (by_variant and not groups)):
+        known = list(dict.fromkeys(cell.group for cell in cells if cell.table == table))
+        raise InputError(f"In this table a row needs a `group`. The table has {some(known, 8)}.")
+    group = (_spelt(group, (c.group for c in cells if c.table == table)) or group) if group else "".join(groups)
+    model = same[0].model if same else row["model"]
+    return Cell(table, group, model, dataset, metric, number.digits, row.get("source") or source, basis)

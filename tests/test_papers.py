@@ -1,0 +1,203 @@
+"""The four later papers as data: their audits, their verdicts, and a user's own cells and runs."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import medeval_lib as me
+from medeval_lib import notebook as nb
+from medeval_lib.display import rendering, results
+from medeval_lib.papers import loading
+from medeval_lib.review import outputs
+from medeval_lib.runs import catalogue
+
+ROOT = Path(__file__).parent.parent
+HEADER = "table,model,dataset,metric,value\n"
+
+
+def judge(key, folder, **options):
+    paper = me.paper(key)
+    found = nb.verdicts(nb.rescore(paper, nb.own_outputs(paper, folder), resamples=0, **options))
+    return {(v.cell.table, v.column): v for v in found if v.has_run}
+
+
+@pytest.mark.parametrize(("key", "size"), [("bimedix2", 531), ("vti", 6), ("vimedpet", 51), ("medscope", 385)])
+def test_every_printed_cell_has_a_source_a_metric_and_a_reason(key, size):
+    paper = me.paper(key)
+    found = nb.verdicts(nb.rescore(paper, nb.own_outputs(paper, "")))
+    assert len(found) == size
+    assert all(v.cell.source and v.missing and v.verdict == "not checked" for v in found)
+    assert {cell.metric for cell in paper.cells} <= paper.metrics.keys()
+
+
+def test_bimedix2s_audit_finds_four_arabic_overalls_and_one_claim():
+    findings = me.audit("bimedix2").findings
+    averages = {f.model: f.message for f in findings if (f.rule, f.table) == ("average", "table4_mbench_ar")}
+    expected = {"BiMediX2 8B": "49.61", "LLaVA-Med": "25.32", "MiniGPT-Med": "19.27", "MAIRA-2": "13.61"}
+    assert all(value in averages[model] for model, value in expected.items())
+    (claim,) = (f for f in findings if f.rule == "claim")
+    assert (claim.dataset, "behind MiniGPT-Med in 6 of 6" in claim.message, len(findings)) == ("Rad-VQA", True, 5)
+
+
+def test_medscopes_audit_finds_the_mious_the_headlines_and_the_copied_row():
+    audit = me.audit("medscope")
+    assert {f.model for f in audit.findings if f.rule == "miou"} == {"Gemini-2.5-Flash", "ReWatch-R1-7B"}
+    quoted = [f.message for f in audit.findings if f.rule == "quotation"]
+    homes = ["Full description, CI", "reasoning, BLEU-4", "reasoning, CIDEr", "OphVL, Grounded VQA mIoU"]
+    assert [home in message.partition("is that of")[2] for home, message in zip(homes, quoted, strict=True)] == [
+        True
+    ] * 4
+    (copy,) = audit.notes
+    assert (copy.model, "All 16 cells" in copy.message, len(audit.findings)) == ("SurgVidLM", True, 6)
+
+
+def test_marks_and_notes_of_the_printed_tables():
+    starred = nb.printed_table(me.paper("bimedix2"), "table6_summarization").notes
+    assert sum("Not reproducible" in note for note in starred) == 2
+    second = rendering.to_markdown(nb.printed_table(me.paper("medscope"), "Table 2"))
+    assert "| Gemini 3-Pro-Preview | 87.85 |" in second  # higher, but not ranked
+    assert "| MedScope-7B-RL | **81.92** |" in second
+    assert "×10 or ×100 (unknown)" in nb.printed_table(me.paper("medscope"), "Table 1").notes[0]
+    assert "second-hand" in nb.printed_table(me.paper("vti"), "Table 1").origins
+
+
+def test_gains_in_points_and_in_relative_terms():
+    table = nb.gains(me.paper("vimedpet"), [("CT-ViT + Mistral-7B, O-G", "GPT-4o")])
+    assert "| F1-TPF | 22.65 | 7.87 | +14.78 | +188% |" in rendering.to_markdown(table)  # 14.78 / 7.87 = 1.878
+
+
+def test_stored_reviews_check_each_column_of_the_chat_table(write, tmp_path, recorded):
+    write("LLaVA-Med/eng_score.jsonl", recorded("chat_judge_marks.jsonl").read_bytes())
+    found = {column: v for (_, column), v in judge("bimedix2", tmp_path).items()}
+    assert len(found) == 8
+    assert {v.verdict for v in found.values()} == {"differs"}
+    values = [found[f"{part}, relative score"].value for part in ("Overall", "Conversation", "Description")]
+    assert values == pytest.approx([63.3349782, 66.7502, 53.5675], abs=1e-4)
+
+
+def test_arabic_reviews_go_to_the_arabic_tables(write, tmp_path):
+    marks = ["10 5"] * 184 + ["10 6"] * 9  # (92 + 5.4) / 193 = 50.466
+    rows = [{"question_id": i, "ans1": "نعم", "ans2": "لا", "gpt_eval": mark} for i, mark in enumerate(marks)]
+    write("BiMediX2-8B-BI/ara_score.jsonl", rows)
+    found = {table: v.verdict for (table, _), v in judge("bimedix2", tmp_path).items()}
+    assert found == {"table8_translation": "matches", "table10_bilingual": "matches"}
+
+
+def test_only_english_slake_is_scored_and_the_rest_is_named(write, tmp_path, public):
+    write("RadFM/SLAKE/results.json", public("slake-qwen3vl-lora/results.json").read_bytes())
+    found = nb.own_outputs(me.paper("bimedix2"), tmp_path)
+    assert [(len(output.run), output.mismatch) for output in found.found] == [(1061, "")]
+    assert "left out 1,033 items" in found.notices[0]
+
+
+def test_starred_cells_get_no_verdict_from_any_run(write, tmp_path):
+    rows = [{"ref": "the heart is of normal size", "hyp": "the heart is big"}] * 2347
+    write("MAIRA-2/MIMIC_CXR/results.csv", rows).rename(tmp_path / "MAIRA-2/MIMIC-CXR Report Generation.csv")
+    found = {column: v for (_, column), v in judge("bimedix2", tmp_path).items()}
+    rouge = found["MIMIC-CXR, ROUGE-L"]
+    assert (rouge.verdict, rouge.value) == ("differs", pytest.approx(0.6))  # 2 x 3 / (4 + 6)
+    assert "formula" in found["MIMIC-CXR, BLEU-4*"].missing
+    assert found["Average, mean"].verdict == "not checked"
+
+
+def test_a_users_lesion_folders_check_their_own_row_only(tmp_path, public):
+    public(catalogue.select(["vimedpet-lesions/predictions"])[0].name)
+    for side in ("predictions", "references"):
+        shutil.copytree(me.fetch(f"vimedpet-lesions/{side}"), tmp_path / "CT-ViT+Mistral-7B_O/ViMed-PET-Lesions" / side)
+    found = [(v.cell.printed, v.verdict, round(v.value, 2)) for v in judge("vimedpet", tmp_path).values()]
+    assert found == [("43.49", "differs", 51.96), ("18.26", "differs", 21.23)]
+
+
+def test_raw_reports_are_extracted_by_the_judge(write, tmp_path, endpoint):
+    node = nb.lesion_records([("hạch", "trung thất", "Có tăng")])
+    endpoint.answer = lambda _: node
+    write("runs/mine/ViMed-PET-Lesions/results.json", [{"generated": "Hạch trung thất.", "ground_truth": node}])
+    paper = me.paper("vimedpet")
+    scored = nb.rescore(paper, nb.own_outputs(paper, tmp_path / "runs"), judge=nb.judge_named("m", endpoint.url))
+    assert scored.results[0].protocol["f1-tp"].value == 1
+    assert "| hạch | lymph node | 1 | 1 | 1 |" in rendering.to_markdown(nb.lesion_types(scored)[0])
+
+
+def test_one_video_file_fills_four_tasks_and_names_what_fits_none(write, tmp_path):
+    tags = ["video clip description", "Visual Temporal Reasoning", "Visual Temporal Reasoning", "other"]
+    rows = [{"answer": "a clip", "answer_gt": "a clip is placed", "tag": tag} for tag in tags]
+    write("MedScope/SVU-31K/results.json", rows)
+    found = nb.own_outputs(me.paper("medscope"), tmp_path)
+    assert [(o.dataset.name[8:], len(o.run)) for o in found.found] == [
+        ("clip description", 1),
+        ("temporal reasoning", 2),
+    ]
+    assert "left out 1 item" in found.notices[0]
+    write("MedScope/SVU-31K/results.json", [{"answer": "a clip", "answer_gt": "a clip is placed"}])
+    with pytest.raises(me.InputError, match="no column 'tag'"):
+        nb.own_outputs(me.paper("medscope"), tmp_path)
+
+
+def test_another_papers_benchmark_is_skipped_and_not_an_error(write, tmp_path):
+    write("mine/PMC_VQA/results.json", [{"answer": "A", "response": "A"}])
+    found = nb.own_outputs(me.paper("vti"), tmp_path)
+    assert (found.found, "Skipped" in found.notices[0]) == ((), True)
+
+
+def test_another_patients_report_is_never_ones_own(write, tmp_path):
+    rows = [{"patient_id": f"p{i // 3}", "generated": "x", "ground_truth": f"báo cáo p{i // 3}"} for i in range(9)]
+    write("mine/ViMed-PET/results.json", rows)
+    paper = me.paper("vimedpet")
+    _, other = nb.with_baselines(nb.rescore(paper, nb.own_outputs(paper, tmp_path), resamples=0))
+    assert other.protocol["rouge-1"].value == pytest.approx(0.8)  # b, o, c, o match, and the patient never does
+
+
+def test_a_user_adds_and_corrects_cells(write):
+    rows = "table 1,vti,indiana u. chest x-ray,bleu-4,0.254\nTable 1,VTI,MIMIC-CXR,BLEU-1,0.400\n"
+    rows += "../<b>,X,MIMIC-CXR,F1,0.5\n"
+    paper = me.paper("vti", write("cells.csv", HEADER + rows))
+    assert (len(paper.cells), len(me.paper("vti").cells)) == (8, 6)
+    text = rendering.to_markdown(nb.printed_table(paper, "Table 1"))
+    assert "| 0.291 (second-hand) | 0.254 (yours: was 0.154) |" in text
+    assert "0.400 (yours: added)" in text
+    assert [table.name for table in nb.added_tables(paper)] == ["b"]
+
+
+def test_a_corrected_cell_reaches_the_audit(write):
+    paper = me.paper(
+        "bimedix2", write("cells.csv", HEADER + "table4_mbench_ar,BiMediX2 8B,Overall,relative score,49.6\n")
+    )
+    assert not any("49.61" in finding.message for finding in me.audit(paper).findings)
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "message"),
+    [
+        ("vti", "model,value\nVTI,1\n", "no column 'table'"),
+        ("vti", HEADER + "Table 1,VTI,MIMIC-CXR,BLUE-1,0.4\n", "2: Unknown metric of VTI 'BLUE-1'"),
+        ("vti", HEADER + "Table 1,VTI,MIMIC-CXR,BLEU-1,high\n", "not a number"),
+        ("vti", HEADER + "Table 1,VTI,MIMIC-CXR,BLEU-1,0.4\n" * 2, "3: An earlier row"),
+        ("vimedpet", HEADER + "Report generation,CT-ViT + Mistral-7B,ViMed-PET,BLEU-4,50\n", "needs a `group`"),
+    ],
+)
+def test_a_bad_file_of_cells_names_its_row(write, key, text, message):
+    with pytest.raises(me.InputError, match=message):
+        me.paper(key, write("cells.csv", text))
+
+
+def test_an_index_that_we_did_not_write_is_left_alone(medeval, write, tmp_path):
+    mine = write("index.html", "my site")
+    result = medeval("reproduce", "all", "--out", tmp_path)
+    assert (result.status, "not written by medeval" in result.err, mine.read_text()) == (2, True, "my site")
+
+
+def test_the_docs_sixth_paper_works(write, tmp_path, monkeypatch):
+    page = (ROOT / "docs/adding-a-paper.md").read_text(encoding="utf-8")
+    cells, facts, *code = re.findall(r"(?s)```\w+\n(.*?)```", page)
+    write("papers/example/reported.csv", cells)
+    write("papers/example/paper.toml", facts)
+    answers = [{"answer": "yes", "response": "yes" if item < 300 else "no"} for item in range(451)]  # 66.52
+    write("runs/Example-7B/VQA_RAD/results.json", answers)
+    outputs.is_known_dataset("")  # fill the cache of names from the real folder
+    monkeypatch.setattr(loading, "FOLDER", tmp_path / "papers")
+    monkeypatch.setenv(results.FOLDER_VARIABLE, str(tmp_path / "out"))
+    exec(f"{code[0]}runs, data = {str(tmp_path / 'runs')!r}, 'sample'\n{code[1]}", {})
+    assert json.loads((tmp_path / "out/manifest.json").read_text())["verdicts"] == {"matches": 1, "not checked": 1}
