@@ -120,7 +120,7 @@ _OTHERS = (
             "meteor": Recipe("nltk", tokeniser=NLTK_WORDS),
             "accuracy": Recipe("multimedeval"),
             "tokens": Recipe("multimedeval", text.MULTIMEDEVAL_VQA),
-            "bertscore": Recipe("distilroberta-idf-predictions"),
+            "bertscore": Recipe("distilroberta-idf-predictions-raw"),
             "radgraph": Recipe("partial-v1"),
             "semb": Recipe("chexbert"),
             "radcliq": Recipe("multimedeval"),

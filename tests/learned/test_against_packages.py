@@ -159,7 +159,7 @@ def test_radcliq_in_multimedevals_form(weights, f1chexbert):
     references = [" ".join(text.split()) for text in REFERENCES]
     graph = F1RadGraph("partial", "radgraph", model_cache_dir=str(weights["radgraph"]))(references, PREDICTIONS)[1]
     scorer = BERTScorer("distilroberta-base", lang="en", rescale_with_baseline=True, idf=True, idf_sents=PREDICTIONS)
-    bert = scorer.score(PREDICTIONS, references)[2].numpy()
+    bert = scorer.score(PREDICTIONS, REFERENCES)[2].numpy()
     semb = package_semb(f1chexbert, PREDICTIONS, references)
     expected = 2.45014 - 1.24522 * np.array(graph) - 1.65085 * bert - 0.99477 * semb
     assert items(RUN, "radcliq-v1:multimedeval", weights) == varied(expected)

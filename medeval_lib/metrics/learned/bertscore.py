@@ -187,6 +187,7 @@ FORMS = {
     "distilroberta-raw": Form(DISTILROBERTA, False),
     "distilroberta-idf": Form(DISTILROBERTA, True, "references"),
     "distilroberta-idf-predictions": Form(DISTILROBERTA, True, "predictions"),
+    "distilroberta-idf-predictions-raw": Form(DISTILROBERTA, False, "predictions"),
     "roberta-large": Form("roberta-large", True),
     "roberta-large-raw": Form("roberta-large", False),
     "distilbert": Form("distilbert-base-uncased", True),

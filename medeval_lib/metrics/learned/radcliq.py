@@ -70,7 +70,7 @@ def _inputs(job: Job, form: str) -> ItemScores:
     spaced = replace(job, preparation=preparations.after(job.preparation, "single-spaces", preparations.single_spaces))
     makers: dict[str, Callable[[], ItemScores]] = {
         "radgraph-f1": lambda: radgraph.scores(job, level, radgraph.FIRST),
-        "bertscore": lambda: bertscore.scores(spaced, bertscore.FORMS[variant]),
+        "bertscore": lambda: bertscore.scores(job if form == "multimedeval" else spaced, bertscore.FORMS[variant]),
         "semb": lambda: chexbert.semb(job),
     }
     attached = [name for name in _INPUTS if name in job.run.imported]
