@@ -26,8 +26,7 @@ def _spread(run: Run) -> range:
 
 def has_interval_golds(run: Run) -> bool:
     """Whether the references themselves are intervals, so that no metric of text or answers suits them."""
-    golds = [run.references[item][0] for item in _spread(run)]
-    return 2 * sum(len(gold) <= _LONGEST_GOLD and spans.is_span(gold) for gold in golds) > len(golds)
+    return spans.holds_spans([run.references[item][0] for item in _spread(run)])
 
 
 def _mention_intervals(texts: Iterable[str]) -> list[bool]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 _SECONDS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "秒": 1}
 _SECONDS |= {"m": 60, "min": 60, "minute": 60, "分": 60, "h": 3600, "hr": 3600, "hour": 3600}
 _UNIT = rf"(?:{'|'.join(sorted(_SECONDS, key=len, reverse=True))})s?(?![a-z])"
-_EDGE = r"(?<![\w.:+-])"
+_EDGE = r"(?<![\w.+-])(?<!\d:)"
+_ROUGHLY = "(?:about |around |approximately )?"
 
 
 def _time(number: str) -> str:
@@ -22,12 +23,13 @@ _LISTED, _TIME = _time(_NUMBER), _time(_WITH_COMMA)
 _PAIR = re.compile(rf"[\[(] ?({_LISTED})\.?(?: ?[,;] ?| )({_LISTED})\.? ?[\])]( ?{_UNIT}|)")
 _BARE_PAIR = re.compile(rf"({_LISTED})(?:, | ?; ?)({_LISTED})\.?()")
 _RANGE = re.compile(
-    rf"(?:(between )|{_EDGE})(?<!\d,)({_TIME}) ?(?(1)(?:and|to|-)|(?:-{{1,2}}>?|[~→]|to|until|till|through|到|至)) ?"
-    rf"({_TIME})(?![.,:/-]?\d)"
+    rf"(?:(between ){_ROUGHLY}|{_EDGE})(?<!\d,)({_TIME}) ?"
+    rf"(?(1)(?:and|to|-)|(?:-{{1,2}}>?|[~→]|to|until|till|through|到|至)) ?"
+    rf"{_ROUGHLY}({_TIME})(?![.,:/-]?\d)"
 )
 _KEYED = re.compile(
     r"(?<![a-z])(?:(start|begin)|end)(?:s|ed|ing|ning)?(?:[ _]?(?:time(?:stamp)?|sec(?:ond)?s?|s))?"
-    rf"(?: ?[:=>]| at| is)? ?(?:about |around |approximately )?({_TIME})(?![.:]?\d)"
+    rf"(?: ?[:=>]| at| is)? ?{_ROUGHLY}({_TIME})(?![.:]?\d)"
 )
 # A word beside two bare numbers names what they count, as in `2-3 cm` or `frames 4 to 9`.
 _OTHER_UNIT = re.compile(r" ?(?:[%°]|(?!(?:in|of|when|where|while|during|and|or|is|as|the|answer)\b)[^\W\d])")

@@ -46,8 +46,9 @@ def detect(table: Table, role: Role, taken: Sequence[str] = (), *, alone: bool =
         plainly = list(filter(names.is_reference, free))
         rivals = [c for c in among(["answer"]) if "." not in c] if plainly and all(map(names.is_vague, plainly)) else []
         tiers = [plainly + [c for c in rivals if taken or alone], list(filter(names.may_be_reference, free))]
-        # MultiMedEval keeps the gold text under `correct`.
-        tiers.append([column for column in among(["correct"]) if flags(table, column) is None])
+        # MultiMedEval keeps the gold text under `correct`, beside its tokens.
+        is_gold = "correct tokens" in table.columns
+        tiers.append([column for column in among(["correct"]) if is_gold or flags(table, column) is None])
     # Intervals fill a role only where no answer does. Beside them, a caption or a sentence is the query.
     if own := [column for column in timed[role] if column not in taken]:
         tiers += [among(["answer", "answers"]) if alone or role == "reference" else [], own]

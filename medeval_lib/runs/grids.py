@@ -10,7 +10,7 @@ from statistics import median
 from typing import Any
 
 from medeval_lib.errors import InputError, count, some
-from medeval_lib.runs import formats, names
+from medeval_lib.runs import alternating, formats, names
 from medeval_lib.runs.formats import Grid
 from medeval_lib.runs.labels import label_columns
 from medeval_lib.runs.table import UNNAMED, Table
@@ -24,7 +24,8 @@ def from_lines(path: Path, lines: list[str], named: Collection[str]) -> Table:
     cut = [line.split("\t", 1) for line in lines]
     if _has_id_column(cut):
         return _without_header(path, Grid(cut, list(range(1, len(lines) + 1))))
-    return Table(path, {"text": list(lines)}, range(1, len(lines) + 1), "line", headerless=True)
+    rows = range(1, len(lines) + 1)
+    return alternating.table_of(path, lines, rows) or Table(path, {"text": list(lines)}, rows, "line", headerless=True)
 
 
 def from_grids(path: Path, grids: list[Grid], sheets: Sequence[str], named: Collection[str]) -> Table:
@@ -179,9 +180,8 @@ def _without_header(path: Path, grid: Grid) -> Table:
     if max(widths) == 1:
         cells = _cells(rows, 0)
         columns = {"text": cells}
-        ids, texts = cells[::2], cells[1::2]
-        if len(ids) == len(texts) and all(map(_is_id, ids)) and all(" " in str(t) or not t for t in texts):
-            columns, lines = {"id": ids, "text": texts}, lines[::2]  # VTI: ids and reports alternate
+        if paired := alternating.table_of(path, list(map(str, cells)), lines):
+            return paired
     else:
         lines = [line for row, line in zip(rows, lines, strict=True) if _filled(row)]
         rows = [row for row in rows if _filled(row)]

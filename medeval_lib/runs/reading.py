@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medeval_lib.errors import InputError, count, some
-from medeval_lib.runs import chats, documents, fields, folders, formats, grids, joining, labels, names, spans
+from medeval_lib.runs import chats, documents, fields, folders, formats, grids, hashes, joining, labels, names, spans
 from medeval_lib.runs.fields import Role
 from medeval_lib.runs.joining import Join
-from medeval_lib.runs.run import Imported, Reading, Run, as_text
+from medeval_lib.runs.run import Imported, Reading, Run, as_text, as_texts
 from medeval_lib.runs.table import Table
 
 T = TypeVar("T")
@@ -40,6 +40,7 @@ def read(
     else:
         ours, predicted, our_labels = _side(ours, "prediction", prediction_field)
         theirs, referenced, their_labels = _side(read_table(Path(references), given), "reference", reference_field)
+        ours = hashes.renamed(ours, theirs)
         join = joining.between(ours, theirs, id_field, predicted, referenced)
         sides = {
             labels.OF_PREDICTIONS: our_labels and our_labels.take(join.predicted),
@@ -181,7 +182,8 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
     replies = _joined(spans.as_texts(ours, predicted), predicted) if predicted else [None] * len(ours)
     if predicted and all(reply is None for reply in replies):
         raise InputError(f"{ours.path}: {predicted[0]!r} is null in every item. Use --prediction-field.")
-    answers = _references(spans.as_texts(theirs, referenced, replies), referenced)
+    timed = [text for column in spans.columns_of(ours, "prediction") for text in ours.columns[column]]
+    answers = _references(spans.as_texts(theirs, referenced, as_texts(timed) or replies), referenced)
     clusters, cluster_field = None, "cluster"
     for table, rows in sides:
         if column := joining.cluster_column(table):
@@ -189,7 +191,8 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
             break
     if clusters and len(set(clusters)) == len(clusters):
         clusters = None
-    stored = next(filter(None, (fields.flags(ours, c) for c in _stored_columns(ours, predicted))), None)
+    verdicts = [c for c in _stored_columns(ours, predicted) if ours is not theirs or c not in referenced]
+    stored = next(filter(None, (fields.flags(ours, c) for c in verdicts)), None)
     tables = [table for table, _ in reversed(sides)]
     choices = [
         f"predictions: {some(predicted)} in {ours.path}",

@@ -76,12 +76,13 @@ def completed(table: Table) -> Table:
 
 
 def as_texts(table: Table, columns: Sequence[str], replies: Sequence[str | None] = ()) -> Table:
-    """The table with one side's pairs as texts. If the `replies` are lone numbers, a pair is two references."""
+    """The table with one side's pairs as texts. If few replies hold two numbers, a gold pair is two references."""
     if len(columns) != 1 or list not in set(map(type, values := table.columns[columns[0]])):
         return table
-    lists = _filled([value for value in values if isinstance(value, list)])
-    is_interval = _mostly([(is_span(value) and value[0] != value[-1]) or _is_pair(value[0]) for value in lists])
-    if not is_interval or _mostly([is_time(reply) for reply in _filled(replies)]):
+    if not holds_spans(values) and not holds_spans([value for value in values if isinstance(value, list)]):
+        return table
+    said = _filled(replies)
+    if 4 * sum(re.search(r"\d[^\d.]+\d", reply) is not None for reply in said) < len(said):
         return table
     texts = [_text(value) if isinstance(value, list) else value for value in values]
     return replace(table, columns={**table.columns, columns[0]: texts})
@@ -111,7 +112,7 @@ def _text(cells: Sequence[Any]) -> str | None:
     """A faulty interval stays visible, for the metric to report."""
     if all(cell is None or cell == "" for cell in cells):
         return None
-    if all(isinstance(cell, list) for cell in cells) or len(cells) > 2:
+    if all(isinstance(cell, list) for cell in cells) or len(cells) != 2:
         return str(list(cells))
     return " - ".join("?" if cell is None or cell == "" else str(cell).strip() for cell in cells)
 
