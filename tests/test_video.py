@@ -208,3 +208,8 @@ def test_the_invented_samples_score(path):
     assert len(scores)
     assert not scores.not_computed
     assert len(run) == len([json.loads(line) for line in path.read_bytes().splitlines()])
+
+
+def test_a_spreadsheets_decimal_commas_and_thousands(write):
+    path = write("a.csv", "pred_start;pred_end;gt_start;gt_end\n2,5;10;0;10\n900;1 100,0;1 000,0;1 100,0\n0;1;0;1\n")
+    assert me.score(me.read(path))["miou"].value == (3 / 4 + 1 / 2 + 1) / 3

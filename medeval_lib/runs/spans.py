@@ -114,7 +114,8 @@ def _text(cells: Sequence[Any]) -> str | None:
         return None
     if all(isinstance(cell, list) for cell in cells) or len(cells) != 2:
         return str(list(cells))
-    return " - ".join("?" if cell is None or cell == "" else str(cell).strip() for cell in cells)
+    times = ("?" if cell is None or cell == "" else str(cell).strip() for cell in cells)
+    return " - ".join(re.sub(r"(?<=\d)[\s'](?=\d{3})", "", time) for time in times)  # a spreadsheet's 1 200,5
 
 
 def _filled(values: Sequence[Any]) -> list[Any]:
