@@ -15,6 +15,7 @@ from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks, Statistics,
 from medeval_lib.metrics.ngrams import Bools, ratio
 from medeval_lib.metrics.replies import answer_key, short_answer, stated, statements, visible
 from medeval_lib.metrics.rouge import best_f1
+from medeval_lib.metrics.tokens import normalised
 from medeval_lib.metrics.yes_no import as_polarity, read_yes_no
 from medeval_lib.runs.run import Run, Texts
 
@@ -28,7 +29,7 @@ def options_of(run: Run) -> Sequence[Texts]:
     """Each item's options. If none are given but most golds are option letters, those items get blank ones."""
     if any(run.options):
         return run.options
-    letters = [_LETTERED.fullmatch(visible(golds[0]).strip()) for golds in run.references]
+    letters = [_LETTERED.fullmatch(normalised(visible(golds[0])).strip()) for golds in run.references]
     if 2 * sum(map(bool, letters)) <= len(run):
         return run.options
     size = max(5, *(ascii_uppercase.index(found[1].upper()) + 1 for found in letters if found))
@@ -38,8 +39,8 @@ def options_of(run: Run) -> Sequence[Texts]:
 @lru_cache(maxsize=1 << 15)  # a report reads each run under several protocols, and again to compare them
 def read_answer(reply: str, golds: Texts, options: Texts, question: str) -> Answer:
     """Read a reply as a careful person would. The gold decides the kind of question, and nothing else."""
-    golds = tuple(map(visible, golds))
-    texts = option_texts(options)[: len(ascii_uppercase)]
+    reply, question, golds = normalised(reply), normalised(question), tuple(normalised(visible(g)) for g in golds)
+    texts = option_texts(list(map(normalised, options)))[: len(ascii_uppercase)]
     wanted = {_gold_choice(gold, texts) for gold in golds} - {None} if options else set()
     if wanted:
         index = _first(read_choice(statement, texts, question) for statement in statements(reply))

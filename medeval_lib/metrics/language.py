@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from medeval_lib.errors import NotComputed, count
 from medeval_lib.metrics.metric import Job, Remarks
+from medeval_lib.metrics.tokens import normalised
 
 _ENGLISH = re.compile("the|is|are|and|of|with|without|there|or|within|to|seen|clear|not")
 # Frequent in Spanish, Portuguese, French, Italian, German, Dutch or Indonesian reports, and rare in English ones.
@@ -17,7 +18,7 @@ _ENOUGH = 2000  # characters
 
 def looks_english(text: str) -> bool:
     """False on evidence only: letters beyond ASCII, or more of another language's small words than of English."""
-    text = text[:_ENOUGH].lower()
+    text = normalised(text[: 3 * _ENOUGH])[:_ENOUGH].lower()
     words = re.findall(r"[^\W\d_]+", text)
     if not text.isascii():
         foreign = sum(len(word) for word in words if not word.isascii() and len(word) > 2 - (word > "\u036f"))

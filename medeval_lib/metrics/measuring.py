@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from medeval_lib.errors import NotComputed
+from medeval_lib.errors import NotComputed, count
 from medeval_lib.metrics import imported
 from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks, Tools
 from medeval_lib.metrics.ngrams import Bools, Floats
-from medeval_lib.metrics.protocols import MODELLED
+from medeval_lib.metrics.preparations import VISIBLE
+from medeval_lib.metrics.protocols import DEFAULT, MODELLED
 from medeval_lib.metrics.registry import Request
+from medeval_lib.metrics.tokens import normalised
 from medeval_lib.models import batch_map
 from medeval_lib.runs import mimic
 from medeval_lib.runs.run import Run
@@ -62,6 +64,23 @@ def job_for(run: Run, request: Request, memo: dict[Hashable, Any], tools: Tools)
     return Job(run, recipe.preparation, tokeniser, tools, memo)
 
 
+def _unicode_forms(run: Run) -> Remarks:
+    def differ(*pair: str) -> bool:
+        composed = [text for text in pair if normalised(text) == text]
+        return len(composed) == 1 and normalised(composed[0], "NFD") != composed[0]
+
+    # The start of a text shows its form.
+    items = sum(
+        not reply.isascii() and any(differ(reply[:1000], gold[:1000]) for gold in golds)
+        for reply, golds in zip(run.replies, run.references, strict=True)
+    )
+    warning = (
+        f"The prediction and the reference of {count(items, 'item')} differ in Unicode form (NFC and NFD), so words "
+        "that look the same may not match under this protocol. `default` normalises them."
+    )
+    return Remarks(warnings=(warning,) if items else ())
+
+
 def measure(run: Run, request: Request, memo: dict[Hashable, Any], tools: Tools) -> Measurement:
     """Calls on the same run should share `memo`."""
     metric, job = request.metric, job_for(run, request, memo, tools)
@@ -88,6 +107,8 @@ def measure(run: Run, request: Request, memo: dict[Hashable, Any], tools: Tools)
     sizes = job.once("reference counts", lambda: set(map(len, run.references)))
     settings["refs"] = str(min(sizes)) if len(sizes) == 1 else f"{min(sizes)}-{max(sizes)}"
     remarks = Remarks(settings) + job.texts.remarks + statistics.remarks
+    if request.protocol != DEFAULT.name and job.preparation is not VISIBLE and metric.family != "tools":
+        remarks += job.once("Unicode forms", lambda: _unicode_forms(run))
     unparsed = statistics.unparsed
     if statistics.answers:
         unparsed = np.array([answer.extracted is None for answer in statistics.answers]) & counted

@@ -1,16 +1,20 @@
 """The two metrics called METEOR: version 1.5 in Java, and NLTK's. Their values are not comparable."""
 
+import re
 import warnings
+from collections import Counter
 from functools import cache
+from itertools import islice
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from medeval_lib.errors import NotComputed, count
+from medeval_lib.errors import NotComputed, count, some
 from medeval_lib.metrics import java
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean
 from medeval_lib.metrics.ngrams import Floats, ratio
+from medeval_lib.metrics.tokens import HUGE_TEXT, normalised
 
 # METEOR 1.5 for English (Denkowski and Lavie 2014); stages are exact, stem, synonym and paraphrase.
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75
@@ -18,16 +22,44 @@ _STAGE_WEIGHTS = np.array([1.0, 0.6, 0.8, 0.6])
 # A row of the jar's statistics. Each pair of columns is (prediction, reference).
 _LENGTHS, _FUNCTION_WORDS, _MATCHES, _CHUNKS, _MATCHED = (slice(0, 2), slice(2, 4), slice(4, 20), 20, slice(21, 23))
 _COLUMNS = 23
+# The jar copies 40 alignments, each as long as both texts, for every pair of words that match. These bounds keep an
+# item to some seconds and some hundreds of megabytes.
+_MOST_CHARACTERS, _MOST_TIME, _MOST_MEMORY = 50_000, 300_000_000, 10_000_000
+_SURELY_SHORT = 500  # characters
+_PIECE = re.compile(r"[^\W_]{1,50}|\S")  # about what the jar takes for a word
+_START = 1000  # the most pieces aligned of a text that cannot be taken whole
 
 
-def _requests(job: Job) -> list[str]:
-    def field(text: str) -> str:
-        return " ".join(job.split(text.replace("|||", "")))
+def _is_bearable(prediction: str, references: list[str]) -> bool:
+    longest = max(map(len, (prediction, *references)))
+    if not _SURELY_SHORT < longest <= _MOST_CHARACTERS:
+        return longest <= _SURELY_SHORT
+    ours, *others = (Counter(_PIECE.findall(text.lower())) for text in (prediction, *references))
+    for theirs in others:
+        length, commonest = ours.total() + theirs.total(), max(ours.values(), default=0)
+        same = sum(times * ours[word] for word, times in theirs.items())
+        matches = max(same, commonest * max(theirs.values(), default=0))  # those two may be synonyms
+        if matches * (length + 1000) > _MOST_TIME or commonest * length > _MOST_MEMORY:
+            return False
+    return True
 
-    return [
-        f"SCORE ||| {' ||| '.join(map(field, references))} ||| {field(prediction)} "
-        for prediction, references in zip(job.texts.predictions, job.texts.references, strict=True)
-    ]
+
+def _start(text: str, pieces: int) -> str:
+    beyond = next(islice(_PIECE.finditer(text), pieces, None), None)
+    return text[: beyond.start()] if beyond else text
+
+
+def _request(job: Job, texts: tuple[str, ...]) -> tuple[str, tuple[float, float] | None]:
+    """The line for a prediction and its references. If they had to be cut, also how much longer each side was."""
+    kept = whole = [" ".join(job.split(text.replace("|||", ""))) for text in texts]
+    pieces = _START
+    while not _is_bearable(kept[0], kept[1:]):
+        kept, pieces = [_start(text, pieces) for text in kept], pieces // 2
+    line = f"SCORE ||| {' ||| '.join(kept[1:])} ||| {kept[0]} "
+    if kept is whole:
+        return line, None
+    times = [len(text) / len(start) if start else 1 for text, start in zip(whole, kept, strict=True)]
+    return line, (times[0], min(times[1:]))
 
 
 def _ask(job: Job, requests: list[str]) -> list[list[str]]:
@@ -39,10 +71,20 @@ def _ask(job: Job, requests: list[str]) -> list[list[str]]:
 
 
 def _java(job: Job) -> Statistics:
-    rows = np.array(_ask(job, _requests(job)), np.float64)
+    pairs = zip(job.texts.predictions, job.texts.references, strict=True)
+    requests = [_request(job, (prediction, *references)) for prediction, references in pairs]
+    rows = np.array(_ask(job, [line for line, _ in requests]), np.float64)
+    cut = {item: times for item, (_, times) in enumerate(requests) if times}
+    for item, times in cut.items():  # or else a loop would cost almost nothing
+        for columns in (_LENGTHS, _FUNCTION_WORDS):
+            rows[item, columns] = np.round(rows[item, columns] * times)
     # A text that matches whole, in one chunk, adds no fragmentation to the corpus.
     rows[(rows[:, _MATCHED] == rows[:, _LENGTHS]).all(axis=1) & (rows[:, _CHUNKS] == 1), _CHUNKS] = 0
-    return Statistics(rows, _language(job))
+    reason = (
+        f"the jar cannot align texts as long and repetitive as those of {count(len(cut), 'item')} "
+        f"({some([job.run.ids[item] for item in cut])}), so it read their start and the rest counts as unmatched"
+    )
+    return Statistics(rows, _language(job) + (Remarks({"aligned": "start"}, (), (reason,)) if cut else Remarks()))
 
 
 def _from_statistics(sums: Floats) -> Floats:
@@ -72,6 +114,8 @@ def _nltk(job: Job) -> Statistics:
     from nltk.stem.porter import PorterStemmer
     from nltk.translate.meteor_score import meteor_score
 
+    if (longest := max(map(len, job.texts.flat()))) > HUGE_TEXT:
+        raise NotComputed(f"A text of {longest:,} characters is too long for NLTK's METEOR. Use meteor:java.")
     # Stems and synonyms are most of the work, and a corpus has few distinct words.
     wordnet = SimpleNamespace(synsets=cache(load_wordnet().synsets))
     stemmer = SimpleNamespace(stem=cache(PorterStemmer().stem))
@@ -84,8 +128,8 @@ def _nltk(job: Job) -> Statistics:
 
 def _language(job: Job) -> Remarks:
     foreign = sum(
-        sum(char.isalpha() and not char.isascii() for char in texts[0]) > len(texts[0]) / 10
-        for texts in job.run.references
+        sum(char.isalpha() and not char.isascii() for char in text) > len(text) / 10
+        for text in (normalised(texts[0]) for texts in job.run.references if not texts[0].isascii())
     )
     warning = f"METEOR's stems and synonyms are English, and {count(foreign, 'reference')} may not be."
     return Remarks(warnings=(warning,) if foreign else ())

@@ -10,15 +10,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
+from medeval_lib.errors import NotComputed
+
+Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
+TOO_LONG_TO_ALIGN = "A prediction and its reference are too long to align, as when they loop. Use rouge-1 or rouge-2."
+
 _KEY_BITS = 63
+_INDEX = np.int32  # half the memory of the default, and faster to gather
+_MOST_LCS_CELLS = 250_000**2  # some seconds of work
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class Corpus:
                     yield tokens
 
         codes: defaultdict[str, int] = defaultdict(count().__next__)
-        self.tokens: Ints = np.fromiter(map(codes.__getitem__, chain.from_iterable(tokenised())), np.int64)
+        self.tokens: Ints = np.fromiter(map(codes.__getitem__, chain.from_iterable(tokenised())), _INDEX)
         self.vocabulary = list(codes)
         self.lengths: Ints = np.array(lengths, np.int64)
         self.n = len(predictions)
@@ -65,12 +72,38 @@ class Corpus:
         self.facing: Ints = self.predictions[self.item[self.references]]
         self._first_reference = self.predictions - np.arange(self.n)
         self._grams: list[Grams] = []
-        self._orders = _orders(self.tokens, len(codes), self.lengths, self.item, self.is_prediction)
+        self._gram_at = self.tokens  # the n-gram of the last order that starts at each position
 
     def grams(self, order: int) -> Grams:
         while len(self._grams) < order:
-            self._grams.append(next(self._orders))
+            self._grams.append(
+                _match(*self._entries(len(self._grams) + 1), self.item.astype(_INDEX), self.is_prediction)
+            )
         return self._grams[order - 1]
+
+    def _entries(self, order: int) -> tuple[Ints, Ints, Ints, Ints]:
+        """The n-gram, text and count of each entry of the next order, and where each n-gram starts."""
+        key, position = _sort(*self._keys(order), len(self.tokens))
+        new_gram = _changes(key)
+        del key
+        gram = np.cumsum(new_gram, dtype=_INDEX) - 1
+        self._gram_at = np.zeros_like(self.tokens)
+        self._gram_at[position] = gram
+        text = np.repeat(np.arange(len(self.lengths), dtype=_INDEX), self.lengths)[position]
+        entries = np.flatnonzero(new_gram | _changes(text))
+        return gram[entries], text[entries], np.diff(entries, append=len(gram)).astype(_INDEX), position[new_gram]
+
+    def _keys(self, order: int) -> tuple[Ints, Ints]:
+        """An n-gram is the (n-1)-gram at its position and the next word of the same text."""
+        fits, ends = np.ones(len(self.tokens), bool), np.cumsum(self.lengths)
+        for back in range(1, order):
+            fits[ends[self.lengths >= back] - back] = False
+        position = np.flatnonzero(fits).astype(_INDEX)
+        key = self._gram_at[fits].astype(np.int64)
+        if order > 1:
+            key *= len(self.vocabulary)
+            key += self.tokens[position + (order - 1)]
+        return key, position
 
     def totals(self, order: int) -> Ints:
         """How many n-grams each text has."""
@@ -97,6 +130,8 @@ class Corpus:
         from rapidfuzz.distance import LCSseq
         from rapidfuzz.process import cpdist
 
+        if (self.lengths[self.facing] * self.lengths[self.references]).max() > _MOST_LCS_CELLS:
+            raise NotComputed(TOO_LONG_TO_ALIGN)
         coded: Sequence[object] = self.tokens.tolist() if len(self.vocabulary) > sys.maxunicode else (
             self.tokens.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         )  # fmt: skip
@@ -116,34 +151,21 @@ def ratio(numerator: Floats, denominator: Floats | Ints) -> Floats:
     return np.divide(numerator, denominator, out=np.zeros(np.shape(numerator)), where=denominator != 0)
 
 
-def _orders(tokens: Ints, vocabulary: int, lengths: Ints, item: Ints, is_prediction: Bools) -> Iterator[Grams]:
-    text_at = np.repeat(np.arange(len(lengths)), lengths)
-    remaining = np.cumsum(lengths)[text_at] - np.arange(len(tokens))
-    key, position = tokens, np.arange(len(tokens))
-    for order in count(1):
-        key, position = _sort(key, position, len(tokens))
-        text = text_at[position]
-        new_gram = _changes(key)
-        gram = np.cumsum(new_gram) - 1
-        entries = np.flatnonzero(new_gram | _changes(text))
-        yield _match(
-            gram[entries], text[entries], np.diff(entries, append=len(key)), position[new_gram], item, is_prediction
-        )
-        # An (n+1)-gram is an n-gram and the next word of the same text.
-        longer = remaining[position] > order
-        position = position[longer]
-        key = gram[longer] * vocabulary + tokens[position + order]
-
-
 def _sort(key: Ints, position: Ints, size: int) -> tuple[Ints, Ints]:
-    """Sort by key, then position. Packed into one integer, that is several times faster than argsort."""
+    """Sort by key, then position. Packed into one integer, that is several times faster than argsort.
+
+    `key` is overwritten.
+    """
     shift = size.bit_length()
     if int(key.max(initial=0)).bit_length() + shift > _KEY_BITS:
         order = np.argsort(key, kind="stable")  # equal keys already stand in order of position
         return key[order], position[order]
-    packed = (key << shift) | position
-    packed.sort()
-    return packed >> shift, packed & ((1 << shift) - 1)
+    key <<= shift
+    key |= position
+    key.sort()
+    position = (key & ((1 << shift) - 1)).astype(_INDEX)
+    key >>= shift
+    return key, position
 
 
 def _match(gram: Ints, text: Ints, counts: Ints, start: Ints, item: Ints, is_prediction: Bools) -> Grams:
@@ -158,7 +180,8 @@ def _match(gram: Ints, text: Ints, counts: Ints, start: Ints, item: Ints, is_pre
     first_reference = leads & ~predicted
     first_reference[followers[first & matched]] = True
     frequency = np.bincount(gram[first_reference], minlength=len(start))
-    return Grams(gram, text, counts, followers[matched], leaders[matched], frequency, start)
+    in_reference, in_prediction = (entries[matched].astype(_INDEX) for entries in (followers, leaders))
+    return Grams(gram, text, counts, in_reference, in_prediction, frequency.astype(_INDEX), start)
 
 
 def _changes(values: Ints) -> Bools:

@@ -10,9 +10,10 @@ from medeval_lib.errors import NotComputed
 from medeval_lib.metrics import java
 from medeval_lib.metrics.measuring import Measurement, is_learned
 from medeval_lib.metrics.meteor import load_wordnet
-from medeval_lib.metrics.tokens import ASCII, SPACES, WHITESPACE
+from medeval_lib.metrics.tokens import ASCII, HUGE_TEXT, SPACES, WHITESPACE
 
 TOLERANCE = 1e-9
+_MOST_CELLS = 10_000_000  # the originals of ROUGE-L fill a table of words by words, in Python
 
 Pairs = list[tuple[str, list[str]]]
 
@@ -46,6 +47,8 @@ def verify(measured: Measurement) -> Verification:
         )
         return Verification(*ours, reason=reason)
     package, compute = found
+    if _is_too_long(measured):
+        return Verification(*ours, reason=f"a text is too long for {package}, which could take minutes or gigabytes")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # NLTK warns of every text that lacks a 4-gram
@@ -53,6 +56,21 @@ def verify(measured: Measurement) -> Verification:
     except (NotComputed, RecursionError) as error:
         return Verification(*ours, reason=f"{package} failed on this file: {error}")
     return Verification(*ours, f"{package} {version(package)}", original)
+
+
+def _is_too_long(measured: Measurement) -> bool:
+    split, pairs = measured.job.split, _pairs(measured)
+    if "aligned" in measured.remarks.settings or any(
+        len(t) > HUGE_TEXT for text, golds in pairs for t in (text, *golds)
+    ):
+        return True
+
+    def size(text: str) -> int:
+        return len(split(text)) + (text.count(".") if measured.metric.variant == "set" else 0)
+
+    return measured.metric.name == "rouge-l" and any(
+        size(text) * max(map(size, golds)) > _MOST_CELLS for text, golds in pairs
+    )
 
 
 def _pairs(measured: Measurement, change: Callable[[str], str] = str) -> Pairs:

@@ -10,8 +10,10 @@ from medeval_lib.errors import NotComputed, count
 from medeval_lib.metrics import java, multimedeval, r2gen, vti
 from medeval_lib.metrics.metric import Preparation, Prepared, Remarks
 from medeval_lib.metrics.replies import stated, visible
-from medeval_lib.metrics.tokens import words
+from medeval_lib.metrics.tokens import normalised, words
 from medeval_lib.runs.run import Run
+
+_PTB_WORK, _PTB_RUN = 10_000**2, 100
 
 
 def as_stored(run: Run) -> Prepared:
@@ -27,6 +29,8 @@ def _visible(run: Run) -> Prepared:
     texts = each(as_stored(run), visible) if any("<" in text for text in as_stored(run).flat()) else as_stored(run)
     changed = sum(a is not b and a != b.strip() for a, b in zip(texts.predictions, run.replies, strict=True))
     warning = f"Reasoning, answer tags or stop tokens were left out of {count(changed, 'prediction')}."
+    if not all(map(str.isascii, texts.flat())):
+        texts = each(texts, normalised)
     if run.sections:  # the references were joined without their headings
         texts = each(texts, without_headings)
     return replace(texts, remarks=Remarks({"headings": "no"} if run.sections else {}, (warning,) if changed else ()))
@@ -37,10 +41,24 @@ def without_headings(text: str) -> str:
 
 
 def _answers(run: Run) -> Prepared:
-    return replace(each(as_stored(run), visible), predictions=tuple(map(stated, run.replies)))
+    return replace(each(as_stored(run), visible), predictions=tuple(stated(normalised(reply)) for reply in run.replies))
 
 
-def _ptb(texts: Prepared) -> Prepared:
+def _with_breaks(text: str) -> str:
+    """The PTB tokeniser takes quadratic time over a run of characters with no space."""
+    if len(text) ** 2 <= _PTB_WORK or sum(len(run) ** 2 for run in text.split()) <= _PTB_WORK:
+        return text
+    return " ".join(re.findall(rf"\S{{1,{_PTB_RUN}}}", text))
+
+
+def _ptb(whole: Prepared) -> Prepared:
+    texts = each(whole, _with_breaks)
+    if broken := sum(a != b for a, b in zip(texts.flat(), whole.flat(), strict=True)):
+        reason = (
+            f"{count(broken, 'text runs', 'texts run')} on without spaces for longer than the PTB tokeniser can take, "
+            f"so a space was put after every {_PTB_RUN} characters"
+        )
+        texts = replace(texts, remarks=texts.remarks + Remarks({"ptb-run": str(_PTB_RUN)}, (), (reason,)))
     # Two calls, as in pycocoevalcap: the tokeniser looks across the end of a line.
     tokenised = iter(java.ptb_tokenise([text for references in texts.references for text in references]))
     references = tuple(tuple(next(tokenised) for _ in references) for references in texts.references)

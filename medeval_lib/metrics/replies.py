@@ -1,10 +1,9 @@
 """Find the answer in a reply, past reasoning, tags, stop tokens, cues and Markdown."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
-from medeval_lib.metrics.tokens import fold
+from medeval_lib.metrics.tokens import fold, normalised
 
 _STOP = re.compile(
     r"<[|｜](?:end|im_end|eot_id|endoftext|end_of_text|end▁of▁sentence|return)[|｜]>|</s>|<eos>|<end_of_turn>"
@@ -66,7 +65,7 @@ def statements(reply: str) -> Iterator[str]:
     if in_json := _JSON_ANSWER.search(text):
         text = in_json[1]
     text = _LATEX_TEXT.sub(r"\1", boxed(text) or text)
-    text = _MARKUP.sub("", unicodedata.normalize("NFKC", text)).strip()
+    text = _MARKUP.sub("", normalised(text, "NFKC")).strip()
     first_turn = _NEXT_TURN.split(text, maxsplit=1)[0].strip()
     if not first_turn.endswith(":") and (len(first_turn.split()) <= _SHORT_WORDS or _CUE.search(first_turn)):
         text = first_turn  # a base model runs on, and answers questions of its own

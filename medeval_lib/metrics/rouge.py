@@ -1,5 +1,6 @@
 """ROUGE-1, ROUGE-2 and ROUGE-L, as pycocoevalcap, rouge-score and the package `rouge` compute them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -7,13 +8,15 @@ from itertools import chain
 
 import numpy as np
 
-from medeval_lib.errors import count
+from medeval_lib.errors import NotComputed, count
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean
-from medeval_lib.metrics.ngrams import Corpus, Floats, ratio
+from medeval_lib.metrics.ngrams import TOO_LONG_TO_ALIGN, Corpus, Floats, ratio
 from medeval_lib.metrics.tokens import ASCII, SPACES, WHITESPACE, Tokeniser
 
 _COCO_BETA = 1.2
 _SET_EPSILON = 1e-8
+# For one pair of texts: the words passed over in all alignments, and the bits in the table of any one.
+_MOST_STEPS, _MOST_CELLS = 10_000_000, 1_000_000_000
 
 
 def best_f1(corpus: Corpus, shared: Floats, predicted: Floats, referenced: Floats, epsilon: float = 0) -> Floats:
@@ -109,23 +112,50 @@ def _sentence_unions(job: Job) -> Statistics:
 
 def _union_f1(predicted: list[tuple[list[str], set[str]]], referenced: list[tuple[list[str], set[str]]]) -> float:
     """F1 of the words found in the LCS of any reference sentence with any predicted sentence."""
+    holders = defaultdict(list)
+    for index, (_, words) in enumerate(predicted):
+        for word in words:
+            holders[word].append(index)
     found: set[str] = set()
-    undecided = []
+    steps = 0
     for reference, reference_words in referenced:
-        for prediction, predicted_words in predicted:
-            if common := reference_words & predicted_words:
-                if len(common) == 1:
-                    found |= common
-                else:
-                    undecided.append((common, reference, prediction))
-    for common, reference, prediction in undecided:
-        if not common <= found:  # most pairs can add nothing, and need no alignment
-            found.update(_lcs_words(reference, prediction))
+        tried = set()
+        # Most pairs can add nothing. Only those that share a word not yet found need aligning.
+        for word in dict.fromkeys(reference):
+            for index in holders.get(word, ()):
+                if word in found:
+                    break
+                steps += 1
+                if index in tried:
+                    continue
+                tried.add(index)
+                prediction, predicted_words = predicted[index]
+                if len(reference_words & predicted_words) == 1:
+                    found.add(word)
+                    break
+                cells = len(reference) * len(prediction)
+                steps += len(reference) + len(prediction) + cells // 1000
+                if steps > _MOST_STEPS or cells > _MOST_CELLS:
+                    raise NotComputed(TOO_LONG_TO_ALIGN)
+                found.update(_lcs_words(reference, prediction))
     if not found:
         return 0.0
-    precision = len(found) / len(set().union(*(words for _, words in predicted)))
+    precision = len(found) / len(holders)
     recall = len(found) / len(set().union(*(words for _, words in referenced)))
     return 2 * precision * recall / (precision + recall + _SET_EPSILON)
+
+
+def _places(wanted: list[str], words: list[str]) -> dict[str, int]:
+    """For each wanted word, an integer with a 1 bit wherever it stands."""
+    places = dict.fromkeys(wanted, 0)
+    if len(words) > 1024:  # by halves, since setting one bit copies the whole integer
+        half = len(words) // 2
+        low, high = (_places(list(places), part) for part in (words[:half], words[half:]))
+        return {word: low[word] | high[word] << half for word in places}
+    for index, word in enumerate(words):
+        if word in places:
+            places[word] |= 1 << index
+    return places
 
 
 def _lcs_words(reference: list[str], prediction: list[str]) -> Iterable[str]:
@@ -133,10 +163,7 @@ def _lcs_words(reference: list[str], prediction: list[str]) -> Iterable[str]:
 
     Each row of the LCS table is an integer, with a 0 bit where the row's value rises (Hyyrö 2004).
     """
-    places = dict.fromkeys(reference, 0)
-    for index, word in enumerate(prediction):
-        if word in places:
-            places[word] |= 1 << index
+    places = _places(reference, prediction)
     row = left = (1 << len(prediction)) - 1
     rows = []
     for word in reference:

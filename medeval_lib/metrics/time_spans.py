@@ -1,8 +1,9 @@
 """Read time intervals, in seconds, as people and models write them. Every pattern is bounded, so reading is linear."""
 
 import re
-import unicodedata
 from typing import NamedTuple
+
+from medeval_lib.metrics.tokens import normalised
 
 _SECONDS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "秒": 1}
 _SECONDS |= {"m": 60, "min": 60, "minute": 60, "分": 60, "h": 3600, "hr": 3600, "hour": 3600}
@@ -48,7 +49,7 @@ class Span(NamedTuple):
 
 def spans_in(text: str) -> list[Span]:
     """The different intervals in a text, in order. Bare numbers such as `2-3` count only if there is nothing else."""
-    text = " ".join(unicodedata.normalize("NFKC", text).strip().lower().translate(_PLAIN).split())
+    text = " ".join(normalised(text, "NFKC").strip().lower().translate(_PLAIN).split())
     text = re.sub(r"(?<=[到至从在])(?=\d)", " ", re.sub(r"<(\d[\d.:]{0,20} ?s?)>", r"\1", text))
     pairs = [whole] if (whole := _BARE_PAIR.fullmatch(text)) else _PAIR.finditer(text)
     timed = [(m.start(), _span(m[1] + m[3] * _is_bare(m[1]), m[2] + m[3] * _is_bare(m[2]))) for m in pairs]

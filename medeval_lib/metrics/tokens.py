@@ -1,14 +1,21 @@
 """Tokenisers: ours, and those of the original tools."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any, Literal
+
+LONG_TEXT = 100_000  # characters; no report is so long, unless it loops
+HUGE_TEXT = 2_000_000  # too long for the original tools that are written in Python
 
 _ASCII_WORDS = bytes(ord(chr(c).lower()) if c < 128 and chr(c).isalnum() else 32 for c in range(256))
 # Arabic vowel marks and tatweel, the soft hyphen, and zero-width and direction marks.
 _INVISIBLE = re.compile("[\u064b-\u0652\u0670\u0640\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
+_WORD = rf"(?V1){_UNSPACED}|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+"
 
 
 @dataclass(frozen=True)
@@ -17,16 +24,27 @@ class Tokeniser:
     split: Callable[[str], list[str]]
 
 
+def normalised(text: str, form: Literal["NFC", "NFD", "NFKC"] = "NFC") -> str:
+    """Python orders a run of accents in quadratic time, so an endless one is parted, as Unicode's UAX 15 advises."""
+    if len(text) > 1000 and not text.isascii():
+        text = _pattern(r"[\p{M}\uff9e\uff9f]{30}").sub("\\g<0>\u034f", text)
+    return unicodedata.normalize(form, text)
+
+
 def fold(text: str) -> str:
     """One spelling for texts that differ only in case, Unicode form or invisible marks."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).casefold())
+    return normalised(_INVISIBLE.sub("", normalised(text, "NFKC")).casefold())
 
 
 def words(text: str) -> list[str]:
     """Folded runs of letters and digits. Chinese and Japanese have no spaces, so each character counts."""
-    return _ascii_words(text) if text.isascii() else _unicode_words()(fold(text))
+    if text.isascii():
+        return _ascii_words(text)
+    if len(text) > LONG_TEXT:  # millions of one-character words must not be a string each
+        return [sys.intern(found[0]) for found in _pattern(_WORD).finditer(fold(text))]
+    return list(_pattern(_WORD).findall(fold(text)))
 
 
 def _ascii_words(text: str) -> list[str]:
@@ -34,11 +52,10 @@ def _ascii_words(text: str) -> list[str]:
 
 
 @cache
-def _unicode_words() -> Callable[[str], list[str]]:
+def _pattern(source: str) -> Any:
     import regex
 
-    unspaced = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-    return regex.compile(rf"(?V1){unspaced}|[[\p{{L}}\p{{N}}\p{{M}}]--{unspaced}]+").findall
+    return regex.compile(source)
 
 
 WORDS = Tokeniser("words", words)

@@ -4,9 +4,11 @@ The model only decides whether a full stop ends a sentence, and so becomes a tok
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, lru_cache
 
-from medeval_lib.metrics.tokens import Tokeniser
+from medeval_lib.errors import NotComputed
+from medeval_lib.metrics.tokens import HUGE_TEXT, Tokeniser
 
 # Those of the English model's abbreviations and sentence starters that a report is likely to hold.
 _ABBREVIATIONS = ("dr", "mr", "mrs", "ms", "st", "vs", "a.m", "p.m", "ct", "pa", "mg")
@@ -26,7 +28,12 @@ def _splitters() -> tuple[Callable[[str], list[str]], Callable[[str], list[str]]
 
 def tokenise(text: str) -> list[str]:
     sentences, words = _splitters()
-    return [word for sentence in sentences(text) for word in words(sentence)]
+    with suppress(TimeoutError):  # NLTK gives up on a pattern after a few seconds
+        if len(text) <= HUGE_TEXT:
+            return [word for sentence in sentences(text) for word in words(sentence)]
+    raise NotComputed(
+        f"A text of {len(text):,} characters is too long for NLTK's tokeniser. Use the protocol `default`."
+    )
 
 
 NLTK_WORDS = Tokeniser("nltk-words", tokenise)

@@ -11,9 +11,10 @@ from medeval_lib.metrics import imported, r2gen
 from medeval_lib.metrics.judged.judge import AnyJudge
 from medeval_lib.metrics.measuring import measure
 from medeval_lib.metrics.metric import Tools
-from medeval_lib.metrics.preparations import MEDEVALKIT_PTB
+from medeval_lib.metrics.preparations import MEDEVALKIT_PTB, as_stored
 from medeval_lib.metrics.protocols import PROTOCOLS, find_protocol
 from medeval_lib.metrics.registry import METRICS, Request, family_of, needs_a_model, resolve
+from medeval_lib.metrics.tokens import HUGE_TEXT
 from medeval_lib.review import claims as said
 from medeval_lib.review.claims import Candidate, Checked, Checks, Claim
 from medeval_lib.review.conventions import CUSTOM, Convention, prepared_by_hand, without_empty
@@ -182,8 +183,11 @@ def _explore(search: Search, claims: list[Claim]) -> None:
         if any(family_of(claim.metrics[0]) in PROTOCOLS["r2gen"].recipes for claim in claims):
             search.skipped[r2gen.REMEDY] = None
     named = [stated, *(Convention(protocol, stated.run) for protocol in protocols)]
-    conventions = [*named, *prepared_by_hand(stated.run)]
-    if filled := without_empty(stated.run):
+    huge = max(map(len, as_stored(stated.run).flat())) > HUGE_TEXT
+    if huge:
+        search.skipped[f"preparations other than the protocols', as a text has over {HUGE_TEXT:,} characters."] = None
+    conventions = [*named, *(() if huge else prepared_by_hand(stated.run))]
+    if not huge and (filled := without_empty(stated.run)):
         more = [*(Convention(c.protocol, filled) for c in named), *prepared_by_hand(filled)]
         conventions += [replace(convention, steps=(*convention.steps, "empty rows dropped")) for convention in more]
     later = [[c for c in conventions if c.protocol.name in names and c is not stated] for names in _SLOW_TO_PREPARE]

@@ -11,6 +11,7 @@ from medeval_lib.runs.run import Run
 Interval = tuple[float, float]
 
 _DRAWS_AT_ONCE = 1 << 17  # small enough to stay in the processor's cache
+_RESAMPLES_AT_ONCE = 32  # in one product, since each product reads all the statistics
 
 
 def cluster_codes(run: Run) -> Ints:
@@ -37,9 +38,13 @@ def resampled_values(measured: Sequence[Measurement], clusters: Ints, resamples:
     generator = np.random.default_rng(seed)
     totals = []
     step = max(1, _DRAWS_AT_ONCE // size)
-    for start in range(0, resamples, step):
-        draws = generator.integers(size, size=(min(step, resamples - start), size))
-        totals.append(np.array([np.bincount(draw, minlength=size) for draw in draws], np.float64) @ sums)
+    batch = max(step, _RESAMPLES_AT_ONCE)
+    for start in range(0, resamples, batch):
+        times = np.empty((min(batch, resamples - start), size))
+        for first in range(0, len(times), step):
+            rows = times[first : first + step]
+            rows[:] = [np.bincount(draw, minlength=size) for draw in generator.integers(size, size=rows.shape)]
+        totals.append(times @ sums)
     parts = np.split(np.vstack(totals), np.cumsum([m.rows.shape[1] for m in measured])[:-1], axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         return [

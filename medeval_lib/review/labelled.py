@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WORDS = {1: "positive", 0: "negative", -1: "uncertain"}
+_LONGEST_SENTENCE = 2000  # characters; each mention quotes its sentence, and a loop may have no full stop
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,7 +57,7 @@ class LabelledReports(Shown):
             {
                 "text": text,
                 "labels": dict(zip(OBSERVATIONS, result.labels, strict=True)),
-                "mentions": list(map(asdict, result.mentions)),
+                "mentions": [vars(m) | {"sentence": shorten(m.sentence, _LONGEST_SENTENCE)} for m in result.mentions],
             }
             for text, result in zip(self.texts, self.results, strict=True)
         ]

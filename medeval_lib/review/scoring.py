@@ -17,6 +17,7 @@ from medeval_lib.metrics.metric import Tools
 from medeval_lib.metrics.ngrams import Bools
 from medeval_lib.metrics.protocols import JUDGED, find_protocol
 from medeval_lib.metrics.registry import family_of, resolve, suitable
+from medeval_lib.metrics.tokens import LONG_TEXT
 from medeval_lib.models.chat import CUT_OFF, REFUSED
 from medeval_lib.review.intervals import cluster_codes, intervals, unit
 from medeval_lib.review.scores import Score, Scores
@@ -174,6 +175,8 @@ def run_warnings(run: Run) -> list[str]:
         listed((text is None for text in run.predictions), "a missing prediction")
         listed((text is not None and is_empty(text) for text in run.predictions), "an empty prediction")
     listed((not texts[0].strip() for texts in run.references), "an empty reference, which nothing can match,")
+    longest = (max(len(reply), *map(len, golds)) for reply, golds in zip(run.replies, run.references, strict=True))
+    listed((size > LONG_TEXT for size in longest), f"a text of over {LONG_TEXT:,} characters, which may be a loop,")
     if (
         run.has_texts
         and 0 < run.distinct <= len(run) // 20

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import InputError, some, unknown
+from medeval_lib.metrics.tokens import normalised
 from medeval_lib.models.chat import Message
 from medeval_lib.models.in_process import Function
 from medeval_lib.models.model import Model, Session, as_model, short_name
@@ -48,8 +49,8 @@ class Prompt:
         """In one pass, so that braces in a text stay text. Nor can a text close its tag, or forge a verdict."""
 
         def fill(found: re.Match[str]) -> str:
-            text = texts.get(found[1], found[0]).encode(errors="replace").decode()
-            return re.sub(r"<(?=\s*/?\s*[A-Za-z_|])", "&lt;", text)
+            text = normalised(texts.get(found[1], found[0])).encode(errors="replace").decode()
+            return re.sub(r"<(?=\s*+/?\s*[A-Za-z_|])", "&lt;", text)
 
         parts = [re.sub(r"\{(\w+)\}", fill, part).strip() for part in _USER.split(self.template, maxsplit=1)]
         return tuple(

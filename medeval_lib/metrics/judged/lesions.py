@@ -6,7 +6,6 @@ A text is either a JSON list of lesion records, or a report from which the judge
 import json
 import re
 import tomllib
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
@@ -18,6 +17,7 @@ import numpy as np
 from medeval_lib.metrics.judged import asking
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics
 from medeval_lib.metrics.ngrams import Bools, Floats, ratio
+from medeval_lib.metrics.tokens import normalised
 from medeval_lib.runs.run import Run
 
 Records = list[Mapping[str, Any]]
@@ -47,14 +47,19 @@ def english_names() -> dict[str, str]:
 
 def records_in(text: str) -> Records | None:
     """The authors' files are often a JSON string that holds the list. A judge may fence it as code."""
-    value: Any = re.sub(r"^```\w*|```$", "", unicodedata.normalize("NFC", text).strip())
+    value: Any = re.sub(r"^```\w*|```$", "", text.strip())
     try:
         for _ in range(2):
-            value = json.loads(value) if isinstance(value, str) else value
+            value = json.loads(value, object_hook=_composed) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return None
     is_records = isinstance(value, list) and all(isinstance(r, dict) and (_TYPE in r or _POSITION in r) for r in value)
     return value if is_records else None
+
+
+def _composed(record: dict[str, Any]) -> dict[str, Any]:
+    """After decoding, since JSON may spell an accent as an escape."""
+    return {normalised(key): normalised(value) if isinstance(value, str) else value for key, value in record.items()}
 
 
 def lesion_records(lesions: Iterable[tuple[str, str, str]]) -> str:

@@ -49,7 +49,8 @@ class Labelled:
 
 def label_report(text: str) -> Labelled:
     rules = load_rules()
-    mentions = tuple(mention for sentence in sentences_of(text, rules) for mention in _mentions(sentence, rules))
+    sentences = dict.fromkeys(sentences_of(text, rules))  # what a looping reply repeats is read and listed once
+    mentions = tuple(dict.fromkeys(mention for sentence in sentences for mention in _mentions(sentence, rules)))
     labels: dict[str, int | None] = dict.fromkeys(OBSERVATIONS)
     for mention in mentions:
         if _STRENGTH[mention.label] > _STRENGTH[labels[mention.observation]]:

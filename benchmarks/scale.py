@@ -1,0 +1,100 @@
+"""Time the whole `medeval score` command on more and more pairs, with its peak memory."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from overlap import make_pairs, source_reports
+
+from medeval_lib.review.plain import aligned
+
+METRICS = ["bleu-1", "bleu-2", "bleu-3", "bleu-4", "rouge-1", "rouge-2", "rouge-l", "cider"]
+SIZES = (10_000, 30_000, 100_000)
+MOST_SECONDS, MOST_BYTES = 30, 2e9
+MOST_GROWTH = 1.25  # in the cost of a pair; a sort is a little worse than linear, and timings vary
+
+# A child's peak memory starts from its parent's, so the command is started by a process that holds no texts.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    peak_bytes: float
+
+
+def cost(file: Path, size: int, protocol: str) -> Cost:
+    command = [sys.executable, "-m", "medeval_lib", "score", str(file), "--protocol", protocol, "--json"]
+    command += [f"--metric={name}" for name in METRICS]
+    start = time.perf_counter()
+    output = subprocess.run([sys.executable, "-c", LAUNCHER, *command], stdout=subprocess.PIPE, text=True, check=True)
+    seconds = time.perf_counter() - start
+    printed, _, used = output.stdout.strip().rpartition("\n")
+    if [(s["n"], bool(s["ci"])) for s in json.loads(printed)["scores"]] != [(size, True)] * len(METRICS):
+        sys.exit(f"{protocol}, {size:,} pairs: a score or its interval is missing")
+    print(".", end="", file=sys.stderr, flush=True)
+    return Cost(seconds, *map(float, used.split()))
+
+
+def rows_of(protocol: str, costs: list[Cost]) -> list[list[str]]:
+    rows = [
+        [
+            f"{protocol}, {size:,} pairs",
+            f"{c.seconds:.1f} s",
+            f"{c.processor_seconds:.1f} s",
+            f"{c.peak_bytes / 1e6:,.0f} MB",
+        ]
+        for size, c in zip(SIZES, costs, strict=True)
+    ]
+    small, large = costs[0], costs[-1]
+    fits = large.seconds < MOST_SECONDS and large.peak_bytes < MOST_BYTES
+    growth = [after / before for before, after in zip(small, large, strict=True)]
+    most = MOST_GROWTH * SIZES[-1] / SIZES[0]
+    return [
+        *([*row, "", ""] for row in rows[:-1]),
+        [*rows[-1], f"< {MOST_SECONDS} s, < {MOST_BYTES / 1e9:g} GB", "met" if fits else "MISSED"],
+        [
+            f"{protocol}, growth for {SIZES[-1] // SIZES[0]}x the pairs",
+            *(f"{times:.1f}x" for times in growth),
+            f"<= {most:g}x",
+            "met" if max(growth) <= most else "MISSED",
+        ],
+    ]
+
+
+def main() -> None:
+    source, reports = source_reports()
+    predictions, references = make_pairs(reports, SIZES[-1])
+    lines = [
+        json.dumps({"id": index, "prediction": prediction, "reference": reference}) + "\n"
+        for index, (prediction, reference) in enumerate(zip(predictions, references, strict=True))
+    ]
+    rows = [["case", "wall", "processor", "peak memory", "target", ""]]
+    with tempfile.TemporaryDirectory() as folder:
+        files = {size: Path(folder, f"{size}.jsonl") for size in SIZES}
+        for size, file in files.items():
+            file.write_text("".join(lines[:size]))
+        for protocol in ("default", "coco"):
+            best = [min(cost(file, size, protocol) for _ in range(2)) for size, file in files.items()]
+            rows += rows_of(protocol, best)
+
+    words = sum(len(text.split()) for text in references) / len(references)
+    print(f"\n{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    print(f"Texts: {source} sentences, {words:.0f} words a report, all distinct. The better of two runs.")
+    print("The whole command: BLEU-1..4, ROUGE-1, ROUGE-2, ROUGE-L and CIDEr-D, with intervals from 1,000 resamples.")
+    print("\n".join(aligned(rows)))
+
+
+if __name__ == "__main__":
+    main()
