@@ -36,7 +36,7 @@ unexport OUT PARAMETERS $(NAMES)
 
 PAPERS := $(patsubst medeval_lib/papers/%/paper.toml,%,$(sort $(wildcard medeval_lib/papers/*/paper.toml)))
 
-.PHONY: help $(addprefix reproduce-,$(PAPERS) all) review lab predict-tools hf cluster bertscore clinical test test-full lint bench lock
+.PHONY: help $(addprefix reproduce-,$(PAPERS) all) review course lab predict-tools hf cluster bertscore clinical test test-full lint bench docs lock
 
 help: ## List the targets
 	@printf '  make reproduce-%-9s Regenerate this paper'"'"'s tables and figures\n' $(PAPERS)
@@ -56,6 +56,9 @@ endif
 review: $(READY) ## Review any paper: PREDICTIONS=FILE REFERENCES=FILE TABLE=FILE
 	@$(MEDEVAL) review --out $(call quote,OUT) $(PARAMETERS)
 
+course: $(READY) ## Write the course's student and solution notebooks to results/course
+	@$(MEDEVAL) notebooks --course $(call quote,OUT)/course
+
 lab: $(dir $(READY)).lab ## Open the notebooks in JupyterLab
 	"$(dir $(READY))bin/jupyter" lab notebooks
 
@@ -73,7 +76,7 @@ clinical: $(HEAVY)/.clinical ## Install RadGraph, CheXbert, RaTEScore and BERTSc
 test: $(VENV)/.dev ## Run the tests of the light install
 	$(call pytest,$(VENV)) -m "not slow"
 
-test-full: $(VENV)/.dev $(HEAVY)/.full ## Run the other tests: METEOR's jar, and all that need torch
+test-full: $(VENV)/.dev $(HEAVY)/.full ## Run the other tests: METEOR's jar, whole notebooks, and all that need torch
 	$(call pytest,$(VENV)) -m slow
 	$(call pytest,$(HEAVY)) tests/learned
 
@@ -84,9 +87,13 @@ lint: $(VENV)/.dev ## Run ruff and mypy
 
 bench: $(VENV)/.light $(HEAVY)/.clinical ## Time the metrics beside the original tools
 	@"$(BIN)/python" benchmarks/overlap.py
+	@"$(BIN)/python" benchmarks/scale.py
 	@"$(BIN)/python" benchmarks/labeler.py
 	@PYTHONPATH=tests "$(BIN)/python" benchmarks/calls.py
 	@PYTHONPATH=tests/learned "$(HEAVY)/bin/python" benchmarks/learned.py
+
+docs: $(VENV)/.light ## Write the generated parts of docs/metrics.md again
+	@"$(BIN)/python" docs/generate.py
 
 lock: ## Pin the versions again (needs uv)
 	$(PIN) $(addprefix --extra ,dev lab bertscore predict hf cluster) --output-file requirements/light.txt

@@ -2,10 +2,7 @@
 
 import ast
 import json
-import logging
-import os
 import platform
-import sys
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +10,7 @@ from typing import Any
 
 from medeval_lib.display import results
 from medeval_lib.errors import InputError, unknown
+from medeval_lib.kernel import execute
 from medeval_lib.models.endpoint import checked_url
 from medeval_lib.papers.loading import paper_keys
 from medeval_lib.version import __version__
@@ -64,7 +62,7 @@ def reproduce(name: str, given: Mapping[str, str], out: Path) -> tuple[Path, dic
     failed = out / f"{name}.failed.ipynb"
     with results.staged(out / name) as folder:
         executed = folder / notebook.name
-        _execute(notebook, executed, parameters, failed)
+        execute(notebook, executed, parameters, failed)
         results.write_html(executed)
         versions = {"medeval": __version__, "python": platform.python_version()}
         versions |= {package: version(package) for package in _PACKAGES}
@@ -103,43 +101,3 @@ def reproduce_all(given: Mapping[str, str], out: Path) -> Iterator[tuple[str, Pa
 
 def _plain(name: str) -> str:
     return name.lower().replace("-", "_")
-
-
-def _execute(notebook: Path, executed: Path, parameters: dict[str, Any], failed: Path) -> None:
-    import papermill
-    from nbclient.exceptions import DeadKernelError
-
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    os.environ[results.FOLDER_VARIABLE] = str(executed.parent)
-    try:
-        papermill.execute_notebook(
-            str(notebook),
-            str(executed),
-            parameters,
-            kernel_name="python3",
-            progress_bar={"disable": None, "leave": False, "desc": notebook.stem},
-            stderr_file=sys.stderr,  # progress, and what a judge will cost
-            request_save_on_cell_execute=False,
-            kernel_manager_class=_own_kernel(),
-        )
-    except (papermill.PapermillExecutionError, DeadKernelError) as error:
-        executed.replace(failed)
-        name, message = getattr(error, "ename", "The kernel died"), getattr(error, "evalue", "out of memory?")
-        cause = message if name in ("InputError", "Unavailable", "Offline", "Stopped") else f"{name}: {message}"
-        raise InputError(f"{cause}\nAny earlier results are untouched. The failed notebook is {failed}") from None
-    finally:
-        del os.environ[results.FOLDER_VARIABLE]
-
-
-def _own_kernel() -> type:
-    from jupyter_client.kernelspec import KernelSpecManager
-    from jupyter_client.manager import AsyncKernelManager
-
-    class OwnKernel(AsyncKernelManager):
-        """With no folders to search, the kernel is this interpreter, whatever else the user has registered."""
-
-        def __init__(self, **options: Any) -> None:
-            super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
-            self.transport_encryption = "auto"
-
-    return OwnKernel

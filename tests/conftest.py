@@ -1,7 +1,9 @@
 import csv
 import json
 import os
+import shutil
 import socket
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -145,3 +147,21 @@ def endpoint(monkeypatch, tmp_path):
     monkeypatch.setenv("MEDEVAL_CACHE", str(tmp_path / "cache"))
     with fake_endpoint.serving(lambda _: "yes") as server:
         yield server
+
+
+@pytest.fixture
+def compiled(tmp_path):
+    """Run pdfLaTeX over some tables, and give the text of the result."""
+    tools = {name: shutil.which(name) for name in ("pdflatex", "pdftotext")}
+    if not all(tools.values()):
+        lacking("pdflatex and pdftotext")
+
+    def run(tables):
+        preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,booktabs,graphicx}"
+        body = "\\clearpage\n".join(tables)
+        (tmp_path / "all.tex").write_text(f"{preamble}\\begin{{document}}\n{body}\\end{{document}}", encoding="utf-8")
+        done = subprocess.run([tools["pdflatex"], "-interaction=nonstopmode", "all"], cwd=tmp_path, capture_output=True)
+        assert done.returncode == 0, done.stdout[-1500:]
+        return subprocess.check_output([tools["pdftotext"], "all.pdf", "-"], cwd=tmp_path, text=True)
+
+    return run

@@ -82,8 +82,8 @@ def test_arabic_reviews_go_to_the_arabic_tables(write, tmp_path):
     marks = ["10 5"] * 184 + ["10 6"] * 9  # (92 + 5.4) / 193 = 50.466
     rows = [{"question_id": i, "ans1": "نعم", "ans2": "لا", "gpt_eval": mark} for i, mark in enumerate(marks)]
     write("BiMediX2-8B-BI/ara_score.jsonl", rows)
-    found = {table: v.verdict for (table, _), v in judge("bimedix2", tmp_path).items()}
-    assert found == {"table8_translation": "matches", "table10_bilingual": "matches"}
+    found = {table: v.verdict for (table, _), v in judge("bimedix2", tmp_path).items() if v.value}
+    assert found == dict.fromkeys(["table4_mbench_ar", "table8_translation", "table10_bilingual"], "matches")
 
 
 def test_only_english_slake_is_scored_and_the_rest_is_named(write, tmp_path, public):
@@ -173,6 +173,7 @@ def test_a_corrected_cell_reaches_the_audit(write):
     [
         ("vti", "model,value\nVTI,1\n", "no column 'table'"),
         ("vti", HEADER + "Table 1,VTI,MIMIC-CXR,BLUE-1,0.4\n", "2: Unknown metric of VTI 'BLUE-1'"),
+        ("vti", HEADER + "Table 1,VTI,MIMIC-CXR,BLEU-1,15.4\n", "scale that ends at 1"),
         ("vti", HEADER + "Table 1,VTI,MIMIC-CXR,BLEU-1,high\n", "not a number"),
         ("vti", HEADER + "Table 1,VTI,MIMIC-CXR,BLEU-1,0.4\n" * 2, "3: An earlier row"),
         ("vimedpet", HEADER + "Report generation,CT-ViT + Mistral-7B,ViMed-PET,BLEU-4,50\n", "needs a `group`"),
@@ -201,3 +202,35 @@ def test_the_docs_sixth_paper_works(write, tmp_path, monkeypatch):
     monkeypatch.setenv(results.FOLDER_VARIABLE, str(tmp_path / "out"))
     exec(f"{code[0]}runs, data = {str(tmp_path / 'runs')!r}, 'sample'\n{code[1]}", {})
     assert json.loads((tmp_path / "out/manifest.json").read_text())["verdicts"] == {"matches": 1, "not checked": 1}
+
+
+def test_multimedevals_own_folder_checks_table_5(write, tmp_path, read_public):
+    run = read_public("vqarad-qwen2vl/predictions.jsonl")
+    rows = [{"correct": golds[0], "predicted": reply} for golds, reply in zip(run.references, run.replies, strict=True)]
+    write("BiMediX2-8B/VQA-Rad.csv", rows)
+    write("BiMediX2-8B/results.json", {"VQA-Rad": {"F1": 0.4}})
+    write("BiMediX2-8B/ara_ans.jsonl", [{"text": "نعم"}])
+    closed = judge("bimedix2", tmp_path)["table5_vqa", "Rad-VQA, closed Q accuracy"]
+    assert (closed.verdict, closed.value) == ("differs", pytest.approx(142 / 251))
+    assert "ara_ans.jsonl" in nb.own_outputs(me.paper("bimedix2"), tmp_path).notices[0]
+
+
+def test_cells_may_use_the_names_that_the_report_shows(write):
+    task = "table,group,model,dataset,metric,value\nTable 1,Temporal reasoning,MedScope,SVU-31K,BLEU-4,20.0\n"
+    assert (
+        me.paper("medscope", write("a.csv", task)).find("MedScope", "Temporal reasoning", "BLEU-4").edit == "was 11.30"
+    )
+    paper = me.paper("bimedix2", write("b.csv", HEADER + "Table 7,RadFM,Average,mean,0.260\n"))
+    assert [f.table for f in me.audit(paper).findings if f.rule == "claim"] == [
+        "table5_vqa",
+        "table7_report_generation",
+    ]
+
+
+def test_runs_on_other_items_each_get_a_baseline_from_their_best(write, tmp_path):
+    golds = [f"there is a small effusion in zone {zone}" for zone in range(4)]
+    for model, replies in {"A-empty": [""] * 3 + ["x"], "B-good": golds, "C-short": golds[:2]}.items():
+        write(f"{model}/MIMIC_CXR/results.json", [{"ref": g, "hyp": r} for g, r in zip(golds, replies, strict=False)])
+    paper = me.paper("bimedix2")
+    found = nb.with_baselines(nb.rescore(paper, nb.own_outputs(paper, tmp_path), resamples=0))
+    assert [r.output.model for r in found if r.output.baseline] == ["B-good, shuffled", "C-short, shuffled"]

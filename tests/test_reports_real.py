@@ -57,6 +57,11 @@ def test_the_index_counts_each_paper_and_shows_a_figure(out):
     assert (html.count("data:image/png"), html.count("invented data")) == (5, 2)
 
 
+def test_every_latex_table_compiles(out, compiled):
+    text = compiled([path.read_text(encoding="utf-8") for path in sorted(out.glob("*/tables/*.tex"))])
+    assert all(value in text for value in ("89.1", "0.611", "0.493", "51.96", "68.31", "lymph node"))
+
+
 def test_bimedix2(out):
     found = values(out / "bimedix2", "rescored_vqa", "multimedeval")
     expected = {"F1": 0.101277960, "recall": 0.448988299, "closed Q accuracy": 145 / 251, "open Q accuracy": 45 / 200}
@@ -71,11 +76,11 @@ def test_vti(out):
     rows = cells(out / "vti")
     claims = [float(row["value"]) for row in rows if row["table"] == "claims"]
     assert claims == pytest.approx([0.473413, 0.303623, 0.223991, 0.175243, 0.199906, 0.376114, 0.694108], abs=1e-6)
-    steps = [float(row["value"]) for row in rows if (row["table"], row["metric"]) == ("steps", "BLEU-4")]
+    steps = [float(row["value"]) for row in rows if (row["table"], row["metric"]) == ("steps_coco", "BLEU-4")]
     assert (steps[0], steps[-1]) == pytest.approx((0.083800273, 0.175243454), abs=1e-6)
     constant = "Typical training report"
     assert values(out / "vti", "rescored_reports", "vti")[constant, "BLEU-4"] > 0.154  # VTI's own
-    assert values(out / "vti", "clinical_pooled", "vti")[constant, "Recall, 14 labels"] == 0
+    assert values(out / "vti", "clinical_pooled", "vti")[constant, "Recall, 5 labels"] == 0
     assert {row["scale"] for row in rows} == {"1"}
     assert all((out / f"vti/figures/{name}.pdf").exists() for name in ("lengths", "f1_by_finding", "diversity"))
 

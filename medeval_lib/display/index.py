@@ -9,6 +9,7 @@ from medeval_lib.display import results
 from medeval_lib.display.escaping import for_html
 from medeval_lib.display.rendering import CLASSES
 from medeval_lib.display.summary import box
+from medeval_lib.files import write_whole
 from medeval_lib.review.verdicts import DIFFERS, MATCHES, NOT_CHECKED
 
 _TITLE = "Printed numbers, and what could be checked"
@@ -33,7 +34,7 @@ def write_index(out: Path, manifests: Mapping[str, dict[str, Any]], failures: Ma
         f"{notices}{_overview(manifests)}{''.join(_section(out, key, m) for key, m in manifests.items())}"
         "<footer>Made by medeval from the manifest.json of each report.</footer></main></body></html>\n"
     )
-    results.write_whole(out / results.INDEX, page.encode())
+    write_whole(out / results.INDEX, page.encode())
     return out / results.INDEX
 
 

@@ -123,7 +123,11 @@ def related_table(paper: Paper, source: str) -> Table:
     """Another paper's table, with this paper's rows below it."""
     name = paper.related[source][0].table
     columns = {cell.column for cell in paper.related[source]}
-    ours = [replace(cell, table=name) for cell in paper.cells if paper.is_own(cell.model) and cell.column in columns]
+    ours = [
+        replace(cell, table=name)
+        for cell in paper.cells
+        if paper.is_own(cell.model) and cell.column in columns and cell.edit != "added"
+    ]
     note = f"This is {source}'s choice of models, not {paper.name}'s list of baselines. Their splits may differ."
     table = PrintedTable(name, f"{paper.name} in the {source} paper's comparison", note, groups_are="ignored")
     return printed_table(replace(paper, cells=(*paper.related[source], *ours), tables={name: table}), name)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from medeval_lib.display.escaping import for_csv, for_html, for_latex, for_markdown
+from medeval_lib.display.escaping import UNICODE_TEXT, for_csv, for_html, for_latex, for_markdown
 from medeval_lib.display.table import Column, Entry, Row, Table
 
 # Jupyter would otherwise typeset whatever lies between two dollar signs.
 CLASSES = "medeval tex2jax_ignore mathjax_ignore"
+_FLAGS = re.compile(r"--(judge|base-url|max-calls|allow-mimic-upload)(?![\w-])(?: (?=[A-Z]+\b))?")
 
 
 def _groups(table: Table) -> Iterator[tuple[str, list[Row]]]:
@@ -21,6 +22,8 @@ def _spanners(table: Table) -> list[tuple[str, int]]:
 
 
 def note_html(note: str) -> str:
+    """A report's reader sets notebook parameters, so a remedy that names a flag is put in those terms."""
+    note = _FLAGS.sub(lambda found: found[1].upper().replace("-", "_") + "=" + "1" * ("mimic" in found[1]), note)
     return re.sub("`([^`]+)`", r"<code>\1</code>", for_html(note))
 
 
@@ -126,7 +129,7 @@ def to_latex(table: Table) -> str:
         if group:
             lines.append(rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{for_latex(group)}}}}} \\")
         lines += [" & ".join(map(cell, row.entries)) + r" \\" for row in rows]
-    return "\n".join(
+    latex = "\n".join(
         [
             r"% Needs \usepackage{booktabs,graphicx}",
             r"\begin{table}",
@@ -141,3 +144,4 @@ def to_latex(table: Table) -> str:
             "\\end{table}\n",
         ]
     )
+    return f"{UNICODE_TEXT}\n{latex}" if r"\unicodetext{" in latex else latex

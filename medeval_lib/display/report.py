@@ -17,6 +17,7 @@ from medeval_lib.display.figure import Figure
 from medeval_lib.display.results import FOLDER_VARIABLE, MANIFEST, TEMPLATE
 from medeval_lib.display.table import Number, Table, printed_number
 from medeval_lib.errors import InputError
+from medeval_lib.files import write_whole
 from medeval_lib.review.auditing.audit import Audit
 from medeval_lib.review.blind import Baselines
 from medeval_lib.review.claims import Checks
@@ -144,8 +145,12 @@ class Report:
 
     def _save(self, name: str, content: str | bytes) -> None:
         if self._folder:
-            (self._folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (self._folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            try:
+                write_whole(self._folder / name, content.encode() if isinstance(content, str) else content)
+            except OSError as error:
+                raise InputError(
+                    f"Cannot write {name} ({error.strerror}). Free some space, or choose another --out."
+                ) from None
 
 
 def _display(html: str, **options: Any) -> Any:

@@ -11,8 +11,10 @@ from medeval_lib.review.outputs import Output
 from medeval_lib.review.rescoring import Rescored, Rescoring
 from medeval_lib.review.scores import Score
 from medeval_lib.review.scoring import score
+from medeval_lib.runs import mimic
 
 _OWNERS = {"user": "your run", "sample": "invented", "authors": "the authors' own"}
+_WITHHELD = "Not quoted, as this looks like MIMIC data. QUOTE_MIMIC=1 shows it."
 
 
 def group_of(output: Output) -> str:
@@ -142,12 +144,17 @@ def reports(rescoring: Rescoring) -> Table:
     return Table(name, "Reports rescored", columns, rows, notes, origins(results), numbers)
 
 
-def disagreements(rescoring: Rescoring, examples: int = 2, *, models: Sequence[str] = ()) -> Table:
+def disagreements(
+    rescoring: Rescoring, examples: int = 2, *, models: Sequence[str] = (), quote_mimic: bool = False
+) -> Table:
     """Replies that one protocol marks right and the other does not: a few of each run, in both directions."""
     protocol = rescoring.paper.protocol
     rows = []
     results = [result for result in in_groups(rescoring.on("answers")) if not result.output.baseline]
     results = [r for r in results if not models or r.output.model in models or r.output.owner in _OWNERS]
+    withheld = [
+        result for result in results if result.output.is_own and not quote_mimic and mimic.in_run(result.output.run)
+    ]
     for result in results:
         sides = (result.protocol, result.default)
         theirs, ours = (
@@ -163,6 +170,9 @@ def disagreements(rescoring: Rescoring, examples: int = 2, *, models: Sequence[s
         )
         alternating = [index for pair in zip_longest(*directions) for index in pair if index is not None]
         run = result.output.run
+        if any(result is other for other in withheld):
+            rows.append(Row([Entry(_WITHHELD), *[Entry()] * 4], group))
+            continue
         for index in alternating[: max(examples, 0)]:
             question = shorten(run.questions[index].split("\n")[0], 90)
             entries = [

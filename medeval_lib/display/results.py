@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ GENERATOR = '<meta name="generator" content="medeval">'  # marks an index as our
 TEMPLATE = Path(__file__).with_name("template")
 # How the runner tells a notebook where to save.
 FOLDER_VARIABLE = "MEDEVAL_RESULTS_FOLDER"
+# In a scratch folder: a mark that we made it, and a lock that is held while its run lives.
+_OURS, _IN_USE = "medeval-scratch", "in-use.lock"
 
 
 @contextmanager
@@ -26,28 +28,43 @@ def staged(target: Path) -> Iterator[Path]:
     """An empty folder that replaces `target` if the block succeeds."""
     from filelock import FileLock
 
-    _check_replaceable(target)
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}-", dir=target.parent)).absolute()
-    except OSError as error:
-        raise InputError(f"Cannot write to {target.parent} ({error.strerror}). Choose another --out.") from None
-    new, old = scratch / "new", scratch / "old"
-    try:
-        new.mkdir()
-        yield new
-        with FileLock(target.with_name(f".{target.name}.lock")):
+    target = target.resolve() if target.is_symlink() else target
+    turn = FileLock(target.with_name(f".{target.name}.lock"))
+    with ExitStack() as cleanup:
+        _check_replaceable(target)
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with turn:
+                _clear_up_after_kills(target)
+                scratch = Path(tempfile.mkdtemp(prefix=f".{target.name}-", dir=target.parent)).absolute()
+                cleanup.callback(_remove, scratch, target)
+                cleanup.enter_context(FileLock(scratch / _IN_USE))
+                (scratch / _OURS).touch()
+                (scratch / "new").mkdir()
+        except OSError as error:
+            raise InputError(f"Cannot write to {target.parent} ({error.strerror}). Choose another --out.") from None
+        yield scratch / "new"
+        with turn:
             _check_replaceable(target)
-            try:
-                if target.exists():
-                    _keep_additions(target, new)
-                    target.rename(old)
-                new.rename(target)
-            finally:
-                if old.exists() and not target.exists():
-                    old.rename(target)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+            if target.exists():
+                _keep_additions(target, scratch / "new")
+                target.rename(scratch / "old")
+            (scratch / "new").rename(target)
+
+
+def _remove(scratch: Path, target: Path) -> None:
+    """If a run was stopped between its two renames, the last good results go back first."""
+    if (scratch / "old").exists() and not target.exists():
+        (scratch / "old").rename(target)
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _clear_up_after_kills(target: Path) -> None:
+    from filelock import FileLock, Timeout
+
+    for scratch in target.parent.glob(f".{target.name}-*/{_OURS}"):
+        with suppress(Timeout), FileLock(scratch.with_name(_IN_USE), timeout=0):
+            _remove(scratch.parent, target)
 
 
 def write_manifest(folder: Path, facts: dict[str, Any]) -> dict[str, Any]:
@@ -75,16 +92,6 @@ def check_index(out: Path) -> None:
         raise InputError(f"{index} was not written by medeval, so it is left alone. Choose another --out.")
 
 
-def write_whole(target: Path, content: bytes) -> None:
-    """Replace a file in one step, so that a full disk or Ctrl-C leaves the old one."""
-    scratch = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        scratch.write_bytes(content)
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
-
-
 def _files(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
@@ -103,7 +110,11 @@ def _check_replaceable(target: Path) -> None:
 
 
 def _keep_additions(target: Path, new: Path) -> None:
-    """Carry over whatever a user put into the results folder."""
-    for name in set(_files(target)) - set((_manifest(target) or {}).get("files", ())) - set(_files(new)):
-        (new / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(target / name, new / name, follow_symlinks=False)
+    """Carry over whatever a user put into the results folder: files, links and folders."""
+    ours = set((_manifest(target) or {}).get("files", ()))
+    for path in sorted(target.rglob("*")):
+        name = path.relative_to(target).as_posix()
+        if path.is_dir() and not path.is_symlink():
+            (new / name).mkdir(exist_ok=True)
+        elif name not in ours and not os.path.lexists(new / name):
+            shutil.copy2(path, new / name, follow_symlinks=False)

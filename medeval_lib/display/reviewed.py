@@ -193,8 +193,11 @@ def leaders(rescoring: Rescoring) -> Table:
     for best, result in against_the_best(rescoring):
         for comparison in result.comparisons:
             metric = next(metric for metric in paper.metrics_of(best.dataset) if metric.name == comparison.metric)
-            group = f"{best.model}: {metric.label} on {result.n:,} items of {best.dataset.name}"
+            group = f"{best.model}: {metric.label}, in {result.n:,} items of {best.dataset.name}"
             rows.append(Row([Entry(comparison.b), *_difference(comparison, metric.scale, paper.digits(metric))], group))
     origins = list(dict.fromkeys(result.output.origin for result in rescoring))
-    scale = f"Values are on the printed scale, under `{paper.protocol}`. A run with other references is left out."
+    scale = (
+        f"Values are on the printed scale, under `{paper.protocol}`. A run whose references differ, even by "
+        "preparation, is left out."
+    )
     return _paired_table("Against", "Best", rows, scale, origins)

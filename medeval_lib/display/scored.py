@@ -88,7 +88,7 @@ def scores(
     chosen, sheet = _chosen(paper, results, metrics), _Sheet(paper, name)
     parts = [*dict.fromkeys(part for result in results for part in result.output.dataset.subgroups), ""]
     places = [(metric, part) for metric in chosen for part in parts]
-    rows, shown = [], origins(results)
+    rows, shown, by_others = [], origins(results), False
     for result in results:
         output = result.output
         fitting = [metric for metric in chosen if metrics or metric in paper.metrics_of(output.dataset)]
@@ -108,7 +108,7 @@ def scores(
         if model := next((paper.system(cell) for cell in printed if cell), None):
             entries = [Entry(cell.printed) if cell else Entry() for cell in printed]
             rows.append(Row([Entry(model, detail="as printed"), Entry(), *entries], group_of(output)))
-            shown = list(dict.fromkeys([*shown, "printed"]))
+            shown, by_others = list(dict.fromkeys([*shown, "printed"])), by_others or not output.can_check
     columns = [Column("Model", numeric=False, detail="note"), Column("n")]
     columns += [Column(part or "Overall", title_of(m)) if parts[1:] else Column(title_of(m)) for m, part in places]
     idle = [title_of(metric) for metric in chosen if needs_weights(metric.name) and not rescoring.settings["clinical"]]
@@ -117,7 +117,7 @@ def scores(
         *sheet.notes(chosen),
         *[f"– {', '.join(idle)}: not computed, as the models were switched off; see the parameters."] * bool(idle),
     ]
-    if "printed" in shown and not all(result.output.can_check or result.output.baseline for result in results):
+    if by_others:
         notes.append("A third party's run stands beside a printed row and earns it no verdict, as its set-up differs.")
     return Table(name, title, columns, rows, notes, shown, sheet.numbers)
 
@@ -140,7 +140,7 @@ def shift(
             old, new = before[metric.name], after.get(other.name)
             ends = sheet.entry(result, paper.protocol, metric, old), sheet.entry(result, to, other, new)
             change = f"{(new.value - old.value) * metric.scale:+.{paper.digits(metric)}f}" if old and new else ""
-            change = "another scale" if other is not metric else change if change.strip("+-0.") else "same"
+            change = f"to the {other.label}" if other is not metric else change if change.strip("+-0.") else "same"
             entries.append(Entry(f"{ends[0].text} → {ends[1].text}", detail=change * bool(new)) if old else Entry())
         rows.append(Row(entries, group_of(result.output), result.output.can_check))
     columns = [Column("Model", numeric=False, detail="note"), *(Column(title_of(m), detail="change") for m in chosen)]

@@ -1,5 +1,6 @@
 """Which printed cells were checked, and what the others would need."""
 
+import re
 from collections.abc import Iterable
 
 from medeval_lib.display.table import Column, Entry, Row, Table, capital, label
@@ -31,7 +32,10 @@ def checked(verdicts: Iterable[Verdict]) -> Table:
     note = "A value matches if it rounds to the printed digits."
     if any(":stored" in v.signature for v in verdicts):
         note += " A file does not say which judge gave the marks that it stores, so that is taken on trust."
-    return Table("verdicts", "Printed cells against outputs", columns, rows, [note], ["printed", "recomputed"])
+    if any("|judge:" in v.signature and not re.search(r"judge:(?:stored|off)", v.signature) for v in verdicts):
+        note += " The judge's prompt is our own wording, not the paper's, and that alone can make a value differ."
+    name = "verdicts_authors" if verdicts and all(v.note for v in verdicts) else "verdicts"
+    return Table(name, "Printed cells against outputs", columns, rows, [note], ["printed", "recomputed"])
 
 
 def unchecked(paper: Paper, verdicts: Iterable[Verdict]) -> Table:

@@ -81,9 +81,11 @@ def stepwise(title: str, model: str, steps: Mapping[str, Run], metrics: Sequence
         found = score(run, metrics, protocol, resamples=0)
         rows.append(Row([Entry(step), *(scaled(found[name], 1, digits=3) for name in metrics)]))
         numbers += [
-            computed_number(("steps", step, model, "", metric_title(name)), "recomputed", found[name], 1, "", "")
+            computed_number(
+                (f"steps_{protocol}", step, model, "", metric_title(name)), "recomputed", found[name], 1, "", ""
+            )
             for name in metrics
         ]
     columns = [Column("Step", numeric=False), *(Column(metric_title(name)) for name in metrics)]
     note = f"Each step is added to those above it. The scorer is always `{protocol}`, and values are native."
-    return Table("steps", title, columns, rows, [note], ["recomputed"], numbers)
+    return Table(f"steps_{protocol}", title, columns, rows, [note], ["recomputed"], numbers)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
-from os import PathLike, getpid
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import InputError, count
+from medeval_lib.files import write_whole
 from medeval_lib.models import media, tool_loop
 from medeval_lib.models.batch_map import mapped
 from medeval_lib.models.benchmarks.loading import Item, Loaded, Skipped, load
@@ -125,8 +126,9 @@ def predict(
         **{"prompt": loaded.prompt_hash, "max_tokens": tokens, "temperature": model.temperature, **asdict(sampling)},
         **{"tool_turns": tool_turns, "limit": limit, "n": survey.n, "skipped": survey.skipped, "problems": +problems},
     }
-    _replace(folder / _SETTINGS, json.dumps(settings, indent=2) + "\n")
-    _replace(folder / _RESULTS, "[\n" + ",\n".join(lines[number] for number in sorted(lines)) + "\n]\n")
+    write_whole(folder / _SETTINGS, f"{json.dumps(settings, indent=2)}\n".encode())
+    text = "[\n" + ",\n".join(lines[number] for number in sorted(lines)) + "\n]\n"
+    write_whole(folder / _RESULTS, text.encode(errors="backslashreplace"))
     warnings = [*loaded.warnings, *_warnings(loaded, survey, +problems, first)]
     if replaced > survey.n:
         warnings.append(f"These results replace an earlier run's {replaced:,}. Its replies are still in the log.")
@@ -218,13 +220,3 @@ def _warnings(loaded: Loaded, survey: _Survey, problems: Mapping[str, int], firs
     for problem, number in problems.items():
         then = "They score as wrong until a rerun answers them" if problem == FAILED else "Their text is kept"
         yield f"{count(number, 'reply', 'replies')}: {problem} (first, {first[problem]}). {then}."
-
-
-def _replace(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{getpid()}")
-    try:
-        draft.write_bytes(text.encode(errors="backslashreplace"))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """A user's additions and corrections to a paper's printed cells."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -52,6 +53,15 @@ def _spelt(name: str, known: Iterable[str]) -> str | None:
     return name if name in names else next((other for other in names if name_key(other) == name_key(name)), None)
 
 
+def _titled(paper: Paper, spelt: str) -> str:
+    """The table with this title, or with this number in the paper; or else a new one."""
+    for name, table in paper.tables.items():
+        title, _, number = table.title.partition(" (the paper's ")
+        if name_key(spelt) in filter(None, map(name_key, (table.title, title, number))):
+            return name
+    return spelt
+
+
 def _cell(paper: Paper, cells: list[Cell], row: dict[str, str], source: str) -> Cell:
     if blank := [name for name in _NEEDED if not row[name]]:
         raise InputError(f"The {blank[0]} is blank. Fill it in, or delete the row.")
@@ -69,15 +79,24 @@ def _cell(paper: Paper, cells: list[Cell], row: dict[str, str], source: str) -> 
         raise unknown(f"dataset of {paper.name}", row["dataset"], datasets)
     if metric is None:
         raise unknown(f"metric of {paper.name}", row["metric"], paper.metrics)
-    titles = {name_key(printed.title): name for name, printed in paper.tables.items()}
-    table = _spelt(row["table"], (c.table for c in cells)) or titles.get(name_key(row["table"]), row["table"])
+    highest = {"0–1": 1, "−1 to 1": 1, "1–5": 5}.get(paper.metrics[metric].native, math.inf) * paper.metrics[
+        metric
+    ].scale
+    if float(number.digits) > highest and not paper.metrics[metric].unknown_scale:
+        raise InputError(
+            f"{paper.name} prints {metric} on a scale that ends at {highest:g}. Give {number.digits} on that scale."
+        )
+    table = _spelt(row["table"], (c.table for c in cells)) or _titled(paper, row["table"])
     same = [c for c in cells if c.table == table and paper.model_key(c.model) == paper.model_key(row["model"])]
     group = row.get("group", "")
+    group = next((key for key, title in paper.groups.items() if name_key(title) == name_key(group)), group)
     groups = list(dict.fromkeys(c.group for c in [c for c in same if c.column == (dataset, metric)] or same))
-    by_variant = table in paper.tables and paper.tables[table].groups_are in ("variants", "columns")
-    if not group and (len(groups) > 1 or (by_variant and not groups)):
-        known = list(dict.fromkeys(cell.group for cell in cells if cell.table == table))
+    kind = paper.tables[table].groups_are if table in paper.tables else ""
+    known = list(dict.fromkeys(cell.group for cell in cells if cell.table == table))
+    if not group and (len(groups) > 1 or (kind in ("variants", "columns") and not groups)):
         raise InputError(f"In this table a row needs a `group`. The table has {some(known, 8)}.")
-    group = (_spelt(group, (c.group for c in cells if c.table == table)) or group) if group else "".join(groups)
+    if group and kind == "columns" and not _spelt(group, known):
+        raise unknown(f"group of {table}", group, known)
+    group = (_spelt(group, known) or group) if group else "".join(groups)
     model = same[0].model if same else row["model"]
     return Cell(table, group, model, dataset, metric, number.digits, row.get("source") or source, basis)

@@ -78,6 +78,7 @@ class Dataset:
     n: int | None = None
     size_note: str = ""
     fingerprint: str = ""
+    golds: str = ""  # the fingerprint of the golds alone
     sections: str = ""
     judged: bool = False
     folders: list[str] = field(default_factory=list)
@@ -119,6 +120,7 @@ class PrintedTable:
     ranked: str = "sections"  # or "table"
     unranked: list[str] = field(default_factory=list)
     models_across: bool = False
+    checkpoints: Mapping[str, str] = field(default_factory=dict)  # a row's model under its more exact name
 
     @property
     def repeats(self) -> bool:
@@ -127,13 +129,14 @@ class PrintedTable:
 
 @dataclass(frozen=True)
 class PrintedClaim:
-    """A statement that `model` leads the columns under `dataset` by over `gain` points: all others, or `against`."""
+    """A statement that `model` leads the columns under `dataset` by over `gain` points: `against`, or all others."""
 
     text: str
     table: str
     model: str
     dataset: str
     against: str = ""
+    besides: str = ""
     gain: float = 0
 
 
@@ -218,8 +221,9 @@ class Paper:
 
     def digits(self, metric: PrintedMetric) -> int:
         """The decimals that the paper usually gives a metric."""
-        printed = [cell.decimals for cell in self.cells if cell.metric == metric.label]
-        alike = [cell.decimals for cell in self.cells if self.metrics[cell.metric].scale == metric.scale]
+        cells = [cell for cell in self.cells if not cell.edit]
+        printed = [cell.decimals for cell in cells if cell.metric == metric.label]
+        alike = [cell.decimals for cell in cells if self.metrics[cell.metric].scale == metric.scale]
         return mode(printed or alike or [1 if metric.scale > 1 else 3])
 
     def find(self, model: str, dataset: str, metric: str, table: str = "") -> Cell | None:

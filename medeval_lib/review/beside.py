@@ -10,7 +10,7 @@ from medeval_lib.papers.model import Dataset
 from medeval_lib.review.blind import SHUFFLED, blind_runs, shuffled, with_replies
 from medeval_lib.review.comparing import Comparisons, compare
 from medeval_lib.review.intervals import cluster_codes
-from medeval_lib.review.outputs import Output, Outputs, gold_items, is_known_dataset
+from medeval_lib.review.outputs import Output, Outputs, fingerprint, gold_items, is_known_dataset
 from medeval_lib.review.pairing import rows_in
 from medeval_lib.review.rescoring import Rescored, Rescoring, rescore
 from medeval_lib.runs import catalogue, training
@@ -21,10 +21,20 @@ PERFECT_COPY = "Perfect copy (the ceiling)"
 
 
 def by_test_set(rescoring: Rescoring) -> list[list[Rescored]]:
-    sets: dict[tuple[str, str], list[Rescored]] = {}
+    """Results on the same items. A user's runs off the paper's split may each have their own."""
+    sets: dict[tuple[str, ...], list[Rescored]] = {}
     for result in rescoring:
-        sets.setdefault((result.output.dataset.name, result.output.mismatch), []).append(result)
+        output = result.output
+        items = fingerprint(output.run) if output.owner == "user" and output.mismatch else ""
+        sets.setdefault((output.dataset.name, output.mismatch, items), []).append(result)
     return list(sets.values())
+
+
+def _example(results: list[Rescored]) -> Output:
+    """The run whose replies are shuffled: the first public one, or else the user's best."""
+    if results[0].output.owner != "user":
+        return results[0].output
+    return max(results, key=lambda result: [score.merit for score in result.protocol][:1]).output
 
 
 def with_baselines(rescoring: Rescoring, train: str = "") -> Rescoring:
@@ -37,7 +47,7 @@ def with_baselines(rescoring: Rescoring, train: str = "") -> Rescoring:
             named[datasets[name_key(name)]] = path
         elif not is_known_dataset(name):  # it may be meant for another paper
             raise unknown("dataset", name, paper.datasets)
-    firsts = [results[0].output for results in by_test_set(rescoring)]
+    firsts = list(map(_example, by_test_set(rescoring)))
     if not any(output.owner == "sample" for output in firsts):
         # A report baseline needs no system beside it: the paper's own test list is enough.
         covered = {output.dataset.name for output in firsts if not output.mismatch}
@@ -65,7 +75,10 @@ def _baselines(output: Output, named: str | None, seed: int) -> Iterator[Output]
         source = "" if output.owner == "sample" else named or output.dataset.training * has_training(output.dataset)
         train = training.training_split(source, run) if source else None
         made_from = f"training split: {source}" if source else "no training split"
-        made |= {name: (blind, made_from) for name, blind in blind_runs(run, train, seed).items()}
+        fitting = blind_runs(run, train, seed).items()
+        made |= {
+            n: (blind, made_from) for n, blind in fitting if output.dataset.task != "text" or not n.startswith("always")
+        }
     if "shuffled" in kinds and len(run) > 1:
         made[SHUFFLED] = with_replies(run, shuffled(run, seed)), "no training split"
     if "other-patient" in kinds and (others := other_patients(run, seed)):

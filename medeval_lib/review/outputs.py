@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from medeval_lib.errors import InputError, count, some, unknown
+from medeval_lib.metrics import multimedeval
 from medeval_lib.metrics.answers import options_of
 from medeval_lib.metrics.registry import has_short_answers
 from medeval_lib.papers import loading
@@ -71,7 +72,7 @@ def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
     if data not in _DATA_CHOICES:
         raise unknown("value of `data`", data, _DATA_CHOICES)
     if not paper.outputs:
-        return Outputs(_sample(paper), (f"No real outputs are public for {paper.name}'s benchmarks.",))
+        return Outputs(_sample(paper), (f"We know of no public outputs for {paper.name}'s benchmarks.",))
     if data == "sample":
         return Outputs(_sample(paper), ("The invented sample was asked for.",))
     names = [name for public in paper.outputs for name in (public.file, public.references, public.scores) if name]
@@ -132,8 +133,7 @@ def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
             found[paper.model_key(file.model), dataset.name] = output
     known = dict.fromkeys(d.folders[0] if d.items else d.name for d in paper.datasets.values())
     notice = (
-        f"Skipped {some(skipped, 10, quoted=False)}: the folder is not named after a benchmark of "
-        f"{paper.name} ({', '.join(known)})."
+        f"Skipped {some(skipped, 10, quoted=False)}: not named after a benchmark of {paper.name} ({', '.join(known)})."
     )
     if not any(is_known_dataset(result.folder) for result in results):  # one folder may serve all the papers
         raise InputError(notice)
@@ -228,14 +228,20 @@ def fingerprint(run: Run) -> str:
     return hashlib.sha256("\n".join(sorted(map(name_key, texts))).encode(errors="replace")).hexdigest()[:16]
 
 
+def golds_fingerprint(run: Run) -> str:
+    """For files without questions, as MultiMedEval writes them. Its cleaning of the golds makes no difference."""
+    return fingerprint(Run(run.replies, [multimedeval.clean(golds[0]) for golds in run.references]))
+
+
 def _mismatch(dataset: Dataset, run: Run) -> str:
     if dataset.n is None:
-        return "the paper's test list is not published"
+        return "we do not have the paper's test list"
     if len(run) != dataset.n:
         return f"{len(run):,} items where the paper has {dataset.n:,}"
     if dataset.sections and "+".join(run.sections) != dataset.sections:
         return f"references not given as {dataset.sections.replace('+', ' and ')}"
-    if dataset.fingerprint and fingerprint(run) != dataset.fingerprint:
+    by_golds = dataset.golds and not any(run.questions)
+    if golds_fingerprint(run) != dataset.golds if by_golds else dataset.fingerprint not in ("", fingerprint(run)):
         return f"not the paper's {dataset.n:,} test items"
     return ""
 

@@ -40,7 +40,11 @@ def verdicts(rescoring: Rescoring) -> list[Verdict]:
         if is_derived_row(cell.model):
             found[cell] = Verdict(cell, missing="checked values in the rows that it is worked out from")
         elif dataset := paper.dataset_of(cell):
-            found[cell] = _verdict(paper, cell, dataset, own.get((paper.model_key(paper.system(cell)), dataset.name)))
+            names = (paper.tables[cell.table].checkpoints.get(cell.model, ""), paper.system(cell))
+            result = next(
+                filter(None, (own.get((paper.model_key(name), dataset.name)) for name in names if name)), None
+            )
+            found[cell] = _verdict(paper, cell, dataset, result)
         elif cell.dataset != paper.tables[cell.table].average:
             found[cell] = Verdict(cell, missing=paper.metrics[cell.metric].lacking or "the name of the test set")
     return [
@@ -80,9 +84,9 @@ def _against_the_run(paper: Paper, dataset: Dataset, result: Rescored | None) ->
     if result is None:
         yield "the model's outputs"
     if dataset.n is None:
-        yield "the paper's test list, which is not published"
+        yield "the paper's test list, which we do not have"
     elif result and result.output.mismatch:
-        yield f"a run on the paper's split (this one has {result.output.mismatch})"
+        yield f"a run on the paper's split (this one: {result.output.mismatch})"
     if dataset.judged and not (result and (result.judged or result.live)):
         yield "an LLM judge's verdicts, which the printed value probably used"
 

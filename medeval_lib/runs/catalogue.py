@@ -4,7 +4,6 @@ import csv
 import hashlib
 import json
 import os
-import shutil
 import sys
 import threading
 from collections import defaultdict
@@ -15,6 +14,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from medeval_lib.errors import InputError, unknown
+from medeval_lib.files import write_whole
 
 PATIENCE_S = 5
 # The upstream names of ViMed-PET's reference files hold scan dates, so they are looked up, not stored.
@@ -115,8 +115,7 @@ def _fetch_folder(name: str) -> Path:
         return folders.pop()
     for member, path in paths.items():  # some are in MEDEVAL_DATA and some in the cache, which then gets them all
         if not (copy := cache_folder() / "data" / member).exists():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)
+            write_whole(copy, path.read_bytes())
     return cache_folder() / "data" / name
 
 

@@ -32,7 +32,10 @@ def find_results(root: Path, is_dataset: Callable[[str], bool] = lambda _: False
     A run is a folder with results.json, a folder with `predictions` and `references`, or a file that is named
     after a dataset.
     """
-    layout = "The layout is FOLDER/<model>/<DATASET>/results.json."
+    layout = (
+        "The layout is FOLDER/<model>/<DATASET>/results.json, or two files there named predictions and references, or "
+        "FOLDER/<model>/<DATASET>.csv."
+    )
     if not root.is_dir():
         raise InputError(f"{root} is not a folder. {layout}")
     found = []
@@ -43,16 +46,18 @@ def find_results(root: Path, is_dataset: Callable[[str], bool] = lambda _: False
         if len(references) > 1 or (references and len(predictions) > 1):
             raise InputError(f"{folder} holds several files named predictions or references. Keep one of each.")
         runs = [path for path in paths if path.name in _NAMES] or (predictions if references else [])
-        places = dict.fromkeys(runs, parts) or {
-            path: (*parts, _stem(path)) for path in paths if path.name in files and is_dataset(_stem(path))
-        }
+        places = dict.fromkeys(runs, parts)
+        named = [path for path in paths if path.name in files and _stem(path) != path.name and path.name not in _NAMES]
+        if any(is_dataset(_stem(path)) for path in named) and not (runs and is_dataset(Path(folder).resolve().name)):
+            # MultiMedEval's results.json holds only totals. The other files are all returned, so none goes unmentioned.
+            places, references = {path: (*parts, _stem(path)) for path in named}, []
         subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and len(parts) < _MAX_DEPTH)
         for path, place in places.items():
             *above, dataset = (*Path(os.path.abspath(root)).parts, *place)  # noqa: PTH100  (links keep their names)
             # MedEvalKit's script can repeat the dataset's name: <model>/PATH_VQA/PATH_VQA.
             outer, inner = ([p for p in names if name_key(p) != name_key(dataset)] for names in (above, place))
             model = "/".join(inner or outer[-1:])
-            found.append(ResultFile(model, dataset, path, references[0] if runs and references else None))
+            found.append(ResultFile(model, dataset, path, next(iter(references), None)))
     if not found:
         raise InputError(f"{root} holds no results.json. {layout}")
     return found

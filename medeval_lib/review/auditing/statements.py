@@ -39,6 +39,7 @@ def tested_claims(paper: Paper) -> Iterator[Tested]:
     for claim in paper.claims:
         cells = [cell for cell in measured(paper.cells_of(claim.table)) if cell.dataset == claim.dataset]
         rivals = [c for c in cells if (c.model == claim.against if claim.against else not paper.is_own(c.model))]
+        rivals = [cell for cell in rivals if cell.model != claim.besides]
         pairs, failing = [], []
         for ours in (cell for cell in cells if cell.model == claim.model):
             sign = 1 if paper.metrics[ours.metric].higher_is_better else -1

@@ -1,0 +1,54 @@
+"""The `medeval` command. Each command imports what it needs, so that `--help` is quick."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from medeval_lib.cli import listings, reports, running, scoring, terminal
+from medeval_lib.errors import InputError
+from medeval_lib.version import __version__
+
+_COMMANDS = [
+    *(reports.reproduce, reports.review, reports.notebooks),
+    *(scoring.score, scoring.check, scoring.compare, scoring.baselines, scoring.audit, scoring.label),
+    *(running.predict, running.verify_weights, listings.metrics, listings.data),
+]
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except KeyboardInterrupt:  # click would exit with 1, which here means a mismatch
+            terminal.say(["", "Interrupted. Earlier results, and the replies logged so far, are whole."])
+            sys.exit(130)
+
+
+@click.group(
+    cls=_Commands,
+    commands=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(__version__, message="medeval %(version)s")
+def app() -> None:
+    """Reproduce and check the evaluation tables of medical vision-language papers.
+
+    Exit status: 0 done, 1 something did not match, 2 bad input, 130 interrupted.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")  # a terminal that lacks a character still gets the result
+    try:
+        app(arguments, prog_name="medeval")
+    except InputError as error:
+        terminal.say([f"error: {error}"])
+        sys.exit(2)
+    except OSError as error:
+        terminal.say(
+            [f"error: {error.filename or 'Cannot write'}: {error.strerror}. Check the path and the free space."]
+        )
+        sys.exit(2)
