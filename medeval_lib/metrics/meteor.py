@@ -26,7 +26,8 @@ _COLUMNS = 23
 # item to some seconds and some hundreds of megabytes.
 _MOST_CHARACTERS, _MOST_TIME, _MOST_MEMORY = 50_000, 300_000_000, 10_000_000
 _SURELY_SHORT = 500  # characters
-_PIECE = re.compile(r"[^\W_]{1,50}|\S")  # about what the jar takes for a word
+# About what the jar takes for a word. It parts the letters of any script but Latin and Cyrillic.
+_PIECE = re.compile(r"[0-9A-Za-zÀ-ž\u0400-\u04ff]{1,50}|\S")
 _START = 1000  # the most pieces aligned of a text that cannot be taken whole
 
 

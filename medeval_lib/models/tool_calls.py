@@ -1,6 +1,7 @@
 """Find the tool calls in a reply: JSON objects between `<tool_call>` tags."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -34,10 +35,14 @@ def _call(piece: str) -> ToolCall | None:
     return None if arguments is None else ToolCall(name.strip(), arguments)
 
 
+def _finite(number: str) -> float | str:
+    return float(number) if math.isfinite(float(number)) else number
+
+
 def _object(value: Any) -> dict[str, Any] | None:
     """An object, or the JSON text of one. NaN and the like stay text, so that a call can be saved as strict JSON."""
     try:
-        value = json.loads(value, parse_constant=str) if isinstance(value, str) else value
+        value = json.loads(value, parse_constant=str, parse_float=_finite) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
