@@ -1,0 +1,290 @@
+import json
+import math
+import re
+import unicodedata
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from nltk.translate.bleu_score import brevity_penalty, modified_precision
+from rouge_score.tokenize import tokenize
+from scipy import spatial, stats
+
+import medeval_lib as me
+from medeval_lib import course, kernel
+from medeval_lib.course import copying
+from medeval_lib.course.checking import NotYet
+from medeval_lib.course.exercises import EXERCISES
+from medeval_lib.course.versions import solution_version, student_version
+
+NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
+LESSONS = sorted((NOTEBOOKS / "course").glob("*.ipynb"))
+FILES = {
+    "reports": ["iu-moerad/preds.csv", "iu-moerad/gts.csv"],
+    "vietnamese": ["vimedpet-followup/reports.json"],
+    "answers": [
+        *("vqarad-medgemma/results.jsonl", "vqarad-qwen2vl-lora/predictions.jsonl", "vqarad-llava-med/results.jsonl"),
+        "vqa-rad/release.json",
+    ],
+}
+each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.name[:2])
+pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
+
+
+@pytest.fixture(autouse=True)
+def no_windows():
+    plt.switch_backend("agg")
+    with plt.rc_context():
+        yield
+    plt.close("all")
+
+
+@pytest.fixture(params=["real", "sample"])
+def kind(request, public, no_java):
+    """With `sample` the lesson is not told so: it finds no files and no network."""
+    if request.param == "sample":
+        request.getfixturevalue("no_data")
+    else:
+        for name in (name for names in FILES.values() for name in names):
+            public(name)
+    return request.param
+
+
+def code(lesson, version):
+    cells = json.loads(version(lesson.read_text(encoding="utf-8")))["cells"]
+    return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+
+
+def numbers_of(lesson):
+    return [number for number in EXERCISES if number.startswith(f"{int(lesson.name[:2])}.")]
+
+
+def hint_for(number, answer):
+    with pytest.raises(NotYet) as caught:
+        course.check(number, answer)
+    return str(caught.value)
+
+
+def test_there_are_five_lessons_of_four_to_six_exercises():
+    assert len(LESSONS) == 5
+    assert all(4 <= len(numbers_of(lesson)) <= 6 for lesson in LESSONS)
+
+
+@each_lesson
+def test_solutions_pass(lesson, kind, capsys):
+    names = {}
+    for cell in code(lesson, solution_version):
+        exec(cell, names)
+    out = capsys.readouterr().out
+    assert list(dict.fromkeys(re.findall(r"Exercise (\S+): correct", out))) == numbers_of(lesson)
+    assert names["data"].invented == (kind == "sample") == ("INVENTED SAMPLE" in names["data"]._repr_html_())
+    assert len(plt.get_fignums()) >= 2
+    assert re.findall(r"Yours: +(\S+)", out) == re.findall(r"The kit's: +(\S+)", out)
+    PROSE[lesson.name[:2]](names)
+
+
+def _overlap(names):
+    assert max(names["values"].values()) - min(names["values"].values()) > 0.05
+    assert names["best"] == pytest.approx([100, 100, 1000], rel=0.01)
+
+
+def _clinical(names):
+    assert min(names["overlap"][2:]) > max(names["overlap"][:2])
+    assert names["found"].index[-1] == "No Finding"
+    assert names["clinical"].loc["micro, 14 labels", "constant report"] > 0.5
+    assert names["clinical"].loc["micro, 5 diseases", "constant report"] == 0
+
+
+def _answers(names):
+    assert names["accuracy"].idxmax(axis=1).nunique() > 1
+    assert names["position_bias"](names["model_first"], names["model_second"]) == pytest.approx(1, abs=0.15)
+
+
+def _languages(names):
+    assert names["pairs"]["rouge-score"].tolist() == [1, 0, 1, 1]
+    sound, broken = (by_run["another's report"].mean() for by_run in names["scores"].values())
+    assert broken > sound + 0.02
+
+
+def _statistics(names):
+    low, high = me.compare(names["run_a"], names["run_b"], metrics="accuracy").comparisons[0].ci
+    assert low < 0 < high
+    assert len(set(names["run_a"].clusters)) < len(names["run_a"])
+    assert {v for v in names["column"]["value"] if not names["is_possible"](v, 451)} == {66.2, 67.9, 76.6}
+
+
+# What each lesson's text says about its data, which must hold for the real files and for the sample.
+PROSE = {"01": _overlap, "02": _clinical, "03": _answers, "04": _languages, "05": _statistics}
+
+
+@each_lesson
+def test_every_blank_fails_at_its_own_check_and_nowhere_else(lesson, kind):
+    names, failed = {}, []
+    for cell in code(lesson, student_version):
+        try:
+            exec(cell, names)
+        except NotYet as error:
+            (shown,) = error._render_traceback_()
+            failed += re.findall(r"Exercise (\S+): not yet. Put your answer in place of the three dots", shown)
+    assert failed == numbers_of(lesson)
+
+
+@each_lesson
+def test_the_student_version_gives_nothing_away(lesson):
+    source = lesson.read_text(encoding="utf-8")
+    student = student_version(source)
+    assert not any(cell.get("outputs") for cell in json.loads(source)["cells"])
+    assert "SOLUTION" not in student + solution_version(source)
+    assert student.count("# your code here") == student.count("### Exercise") == len(numbers_of(lesson))
+    assert student.count("*Your answer:*") == source.count("<!-- BEGIN SOLUTION -->") >= 2
+    for call in re.findall(r"course\.check.*", "\n".join(code(lesson, student_version))):
+        assert re.fullmatch(r'course\.check\("\d\.\d", [a-z_]\w*\)', call)
+
+
+def test_an_unpaired_marker_is_refused():
+    source = LESSONS[0].read_text(encoding="utf-8").replace("# END SOLUTION", "# END", 1)
+    with pytest.raises(me.InputError, match="marker"):
+        student_version(source)
+
+
+@pytest.mark.parametrize(
+    ("number", "answer", "hint"),
+    [
+        ("1.1", lambda p, r, n: sum(word in r for word in p) / len(p), "Clip the counts"),
+        ("1.1", lambda p, r, n: sum(min(p.count(w), r.count(w)) for w in set(p)) / len(r), "That is recall"),
+        ("1.1", lambda p, r, n: 100 * sum(min(p.count(w), r.count(w)) for w in set(p)) / len(p), "100 times"),
+        ("1.2", lambda p, c, r: np.mean(p), "arithmetic mean"),
+        ("1.2", lambda p, c, r: np.exp(1 - r / c) * stats.gmean(p), "no bonus"),
+        ("1.3", lambda lcs, c, r, beta: lcs / c, "precision alone"),
+        ("1.3", lambda lcs, c, r, b: (1 + b * b) * lcs / (r + b * b * c), "changed places"),
+        ("1.3", lambda lcs, c, r, b: (1 + b * b) / (c / lcs + b * b * r / lcs), "ZeroDivisionError.*In the line"),
+        ("1.4", lambda w, refs: math.log(len(refs) / sum(r.count(w) for r in refs)), "not occurrences"),
+        ("1.5", lambda a, b: sum(a[w] * b[w] for w in a), "KeyError.*dict.get"),
+        ("1.6", 1000, "How many bigrams"),
+        ("1.6", "250", "one number"),
+        ("2.1", "The heart is normal in size. There is no pneumothorax on the left side.", "no definite"),
+        ("2.1", "Left pneumothorax.", "Keep more"),
+        ("2.1", 3, "in quotes"),
+        ("2.2", lambda sentence, finding: "no" in sentence, "whole words"),
+        ("2.3", lambda reports: print(reports), "end in `return`"),
+        ("2.3", 0.5, "function itself"),
+        ("2.4", lambda t, s: np.mean(np.equal(t, s)), "That is accuracy"),
+        ("2.5", lambda counts: np.mean([2 * a / (2 * a + b + c) for a, b, c in counts]), "macro"),
+        ("2.6", 0.7, "one miss for each disease"),
+        ("3.1", lambda reply: "no" if "no" in reply.lower() else "yes", "whole words"),
+        ("3.2", lambda parts: np.mean([accuracy for accuracy, _ in parts]), "equal weight"),
+        ("3.3", lambda model, reference: sum(model) / sum(reference), "ratio of the means"),
+        ("3.3", lambda model, reference: np.divide(model, reference), "one number"),
+        ("3.4", lambda a, b: np.abs(np.subtract(a, b)).mean(), "Keep the signs"),
+        ("3.5", lambda a, b: np.equal(a, b).mean(), "raw agreement"),
+        ("4.1", lambda text: re.sub("[^a-z0-9 ]", "", text.lower()).split(), "cuts the word in two"),
+        ("4.2", lambda a, b: a.lower() == b.lower(), "Unicode form"),
+        (
+            "4.3",
+            lambda text: re.sub("[\u0300-\u036f\u0640\u064b-\u065f]", "", unicodedata.normalize("NFD", text)),
+            "hamza",
+        ),
+        ("4.5", lambda score, floor: score - floor, "room above the floor"),
+        ("5.1", lambda p, n: math.sqrt(p * (1 - p) / n), "one standard error"),
+        ("5.2", lambda s, _: stats.binom.interval(0.9, len(s), 0.5) / np.array(len(s)), "holds 90%"),
+        ("5.3", lambda a, b: stats.binom.cdf(min(a, b), a + b, 0.5), "one tail"),
+        ("5.4", 10 * 0.05, "twice"),
+        ("5.5", lambda printed, n: any(abs(100 * k / n - printed) < 0.2 for k in range(n + 1)), "Close is not"),
+        ("5.6", ["SLAKE", "VQA-RAD", "PMC-VQA", "OmniMedVQA"], "its sign"),
+    ],
+)
+def test_typical_mistakes_get_their_own_hints(number, answer, hint):
+    assert re.search(hint, hint_for(number, answer), re.DOTALL)
+
+
+@pytest.mark.parametrize("number", EXERCISES)
+def test_each_listed_mistake_is_told_from_the_answer_and_from_the_others(number):
+    cases = EXERCISES[number].cases
+    for case in cases:
+        for hint, wrong in case.wrong.items():
+            results = {repr(other.given): other.right for other in cases} | {repr(case.given): wrong}
+            answer = (lambda *given, results=results: results[repr(given)]) if case.given else wrong
+            assert hint_for(number, answer).endswith(hint)
+
+
+@pytest.mark.parametrize(
+    ("number", "answer"),
+    [
+        ("1.1", lambda p, r, n: float(modified_precision([r], p, n))),
+        ("1.2", lambda p, c, r: brevity_penalty(r, c) * stats.gmean(p)),
+        ("1.5", lambda a, b: 1 - spatial.distance.cosine(*([v.get(w, 0) for w in a | b] for v in (a, b))) if a else 0),
+        ("4.1", lambda text: tokenize(text, None)),
+        ("5.2", lambda s, n: tuple(stats.bootstrap([s], np.mean, method="percentile", rng=1).confidence_interval)),
+        ("5.3", lambda a, b: stats.binomtest(a, a + b).pvalue if a + b else 1),
+        ("5.4", stats.binom.sf(0, 10, 0.05)),
+    ],
+)
+def test_other_tools_pass_the_checks(number, answer):
+    course.check(number, answer)
+
+
+def test_unknown_names_are_refused():
+    with pytest.raises(me.InputError, match="Unknown exercise"):
+        course.check("9.9", 1)
+    with pytest.raises(me.InputError, match="Did you mean 'reports'"):
+        course.load("report")
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_the_sample_can_be_asked_for(name):
+    assert repr(course.load(name, sample=True)).startswith("INVENTED SAMPLE")
+
+
+def test_all_notebooks_are_copied(tmp_path, capsys):
+    written = copying.copy_notebooks(tmp_path)
+    lessons = {f"course/{version}/{lesson.name}" for version in ("student", "solutions") for lesson in LESSONS}
+    expected = {path.name for path in NOTEBOOKS.glob("*.ipynb")} | lessons | {"course/README.md"}
+    assert {path.relative_to(tmp_path).as_posix() for path in written} == expected
+    assert all(path.is_file() for path in written)
+    assert copying.copy_notebooks(tmp_path) == written
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize("record", ["kept", "lost", "broken"])
+def test_copying_keeps_work_and_refreshes_the_rest(tmp_path, monkeypatch, capsys, record):
+    with monkeypatch.context() as older:
+        older.setattr(copying, "student_version", lambda _: "an older release")
+        copying.write_course(tmp_path)
+    worked, untouched, deleted = (tmp_path / "student" / lesson.name for lesson in LESSONS[:3])
+    worked.write_text("my answers")
+    deleted.unlink()
+    (hashes,) = tmp_path.glob(".*")
+    if record == "lost":
+        hashes.unlink()
+    elif record == "broken":
+        hashes.write_text("[")
+    for _ in range(2):
+        written = copying.write_course(tmp_path)
+        assert worked.read_text() == "my answers"
+        assert worked not in written
+        assert f"Kept {worked}" in capsys.readouterr().err
+        assert deleted.is_file()
+        assert (untouched.read_text(encoding="utf-8") != "an older release") == (record == "kept")
+
+
+def test_copying_keeps_what_it_never_wrote(tmp_path):
+    (tmp_path / "review.ipynb").write_text("mine")
+    (tmp_path / "vti.ipynb").mkdir()
+    written = copying.copy_notebooks(tmp_path)
+    assert (tmp_path / "review.ipynb").read_text() == "mine"
+    assert {"review.ipynb", "vti.ipynb"}.isdisjoint(path.name for path in written)
+    with pytest.raises(me.InputError, match="Name another folder"):
+        copying.write_course(tmp_path / "review.ipynb")
+
+
+@pytest.mark.slow
+@each_lesson
+def test_solutions_run_in_a_kernel_within_a_minute(lesson, tmp_path):
+    copying.write_course(tmp_path)
+    executed = tmp_path / "executed.ipynb"
+    kernel.execute(tmp_path / "solutions" / lesson.name, executed, {}, tmp_path / "failed.ipynb")
+    notebook = json.loads(executed.read_text(encoding="utf-8"))
+    outputs = [output for cell in notebook["cells"] for output in cell.get("outputs", ())]
+    assert sum("image/png" in output.get("data", ()) for output in outputs) >= 2
+    assert notebook["metadata"]["papermill"]["duration"] < 60
