@@ -66,7 +66,7 @@ def _score_columns(table: Table) -> dict[str, str]:
     """Each column of numbers, by our name for its metric or else by its own."""
     found: dict[str, str] = {}
     for column, values in table.columns.items():
-        if column == UNNAMED or column.startswith("Unnamed") or names.is_id(column) or names.is_known(column):
+        if column == UNNAMED or column.lower().startswith("unnamed") or names.is_id(column) or names.is_known(column):
             continue
         if _is_numeric(values):
             name = _metric_name(column, table)
@@ -87,7 +87,7 @@ def _score_columns(table: Table) -> dict[str, str]:
 
 
 def _metric_name(column: str, table: Table) -> str:
-    if column == "bleu_score" and "radgraph_combined" in table.columns:  # CXR-Report-Metric's report_scores.csv
+    if column.lower() == "bleu_score" and fields.find(table, ["radgraphcombined"]):  # CXR-Report-Metric's file
         return "bleu-2"
     leaf = column.rpartition(".")[2]
     found = meaning(leaf) or meaning(re.sub(r"(?i)[\W_]*score$", "", leaf))

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import InputError, some
-from medeval_lib.runs import names
+from medeval_lib.runs import limits, names
 from medeval_lib.runs.formats import Document
 from medeval_lib.runs.table import Table
 
-_MAX_DEPTH = 32
 _DIALOGUES = ("messages", "conversations", "conversation", "conversatons")  # the last is LLaVA-Med's spelling
 
 
@@ -25,8 +24,9 @@ def from_document(path: Path, document: Document) -> Table:
         choices = (f"{path}: the last {unit} is a summary, not an item",)
     columns: dict[str, list[Any]] = {}
     for index, record in enumerate(records):
-        for name, value in _flatten(path, record):
+        for name, value in _flatten(record):
             if name not in columns:
+                limits.CELLS.check((len(columns) + 1) * len(records), path)
                 columns[name] = [None] * len(records)
             columns[name][index] = value
     return Table(path, columns, (rows or range(1, len(records) + 1))[: len(records)], unit, choices=choices)
@@ -50,10 +50,11 @@ def _records(path: Path, value: Any) -> list[dict[str, Any]]:
         even = {key: entries for key, entries in lists.items() if len(entries) == len(lists[named[0]])}
         return [dict(zip(even, row, strict=True)) for row in zip(*even.values(), strict=True)]
     if len(named) > 1 and all(isinstance(entry, dict) for entry in value.values()):  # pandas' default JSON
+        limits.CELLS.check(len(value) * len(value[named[0]]), path)
         return [{key: cells.get(row) for key, cells in value.items()} for row in value[named[0]]]
     if any(names.is_prediction(key) and isinstance(value[key], str) for key in named):  # a file of one item
         return [_record(value)]
-    wrapped = [key for key, entries in lists.items() if _has_objects(entries) and _is_wrapper(key, value)]
+    wrapped = [key for key, rows in lists.items() if _has_objects(rows) and (len(lists) < len(value) or _wraps(key))]
     if "annotations" in wrapped:  # COCO captions, where `images` is a second list
         return _records(path, value["annotations"])
     if len(wrapped) > 1:
@@ -71,10 +72,10 @@ def _has_objects(entries: list[Any]) -> bool:
     return any(isinstance(entry, dict) for entry in entries)
 
 
-def _is_wrapper(key: str, document: dict[str, Any]) -> bool:
-    """Whether `key` names a list of items, as in {"model": ..., "results": [...]}, and is not an id."""
+def _wraps(key: str) -> bool:
+    """Whether `key` names a list of items, and is not an id, in an object that holds only lists."""
     usual = key.lower() in {"annotations", "data", "results", "items", "samples", "examples", "records", "rows"}
-    return usual or names.is_known(key) or not all(isinstance(entry, list) for entry in document.values())
+    return usual or names.is_known(key)
 
 
 def _record(entry: Any) -> dict[str, Any]:
@@ -115,13 +116,11 @@ def _is_summary(last: dict[str, Any], first: dict[str, Any]) -> bool:
     return totals and not shared and any(map(names.is_known, first))
 
 
-def _flatten(path: Path, record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterable[tuple[str, Any]]:
-    if depth > _MAX_DEPTH:
-        raise InputError(f"{path}: an item is nested more than {_MAX_DEPTH} levels deep. Flatten it.")
+def _flatten(record: dict[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
     for key, value in record.items():
         if isinstance(value, list) and _has_objects(value):
             value = dict(enumerate(value))
         if isinstance(value, dict):
-            yield from _flatten(path, value, f"{prefix}{key}.", depth + 1)
+            yield from _flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

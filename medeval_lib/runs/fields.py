@@ -11,13 +11,14 @@ from medeval_lib.runs.table import Table
 
 Role = Literal["prediction", "reference"]
 
+_WHOLE = re.compile(r"(\d+)[.,]00?")
 _OPTION_LABEL = re.compile(r"(?<![^\s:?])\(?([A-J])[.):]")
 
 
 def named(table: Table, name: str) -> list[str]:
     """The column that the user named. A list of objects gives one column per entry."""
     for same in (str, str.lower, lambda path: re.sub(r"\.\d+\b", "", path)):
-        if found := [column for column in table.columns if same(column) == same(name.strip())]:
+        if found := [column for column in table.columns if same(column) == same(names.composed(name).strip())]:
             return found
     raise InputError(f"{table.path}: {unknown('field', name, table.columns)}")
 
@@ -47,7 +48,7 @@ def detect(table: Table, role: Role, taken: Sequence[str] = (), *, alone: bool =
         rivals = [c for c in among(["answer"]) if "." not in c] if plainly and all(map(names.is_vague, plainly)) else []
         tiers = [plainly + [c for c in rivals if taken or alone], list(filter(names.may_be_reference, free))]
         # MultiMedEval keeps the gold text under `correct`, beside its tokens.
-        is_gold = "correct tokens" in table.columns
+        is_gold = bool(find(table, ["correcttokens"]))
         tiers.append([column for column in among(["correct"]) if is_gold or flags(table, column) is None])
     # Intervals fill a role only where no answer does. Beside them, a caption or a sentence is the query.
     if own := [column for column in timed[role] if column not in taken]:
@@ -114,17 +115,17 @@ def is_nested(values: list[Any]) -> bool:
 
 
 def keys(table: Table, column: str) -> list[str]:
-    """A column as ids. Spreadsheets write 7 as 7.0; a study's list of images counts as one id."""
+    """A column as ids. Spreadsheets write 7 as 7.0 or 7,00; a study's list of images counts as one id."""
     values = table.columns[column]
     if is_nested(values):
         values = ["+".join(map(str, v)) if isinstance(v, list) else None if isinstance(v, bytes) else v for v in values]
-    cells = [(text or "").strip() for text in as_texts(values)]
-    return [key[:-2] if key[-2:] == ".0" and key[:-2].isdigit() else key for key in cells]
+    cells = [names.composed(text or "").strip() for text in as_texts(values)]
+    return [whole[1] if key[-1:] == "0" and (whole := _WHOLE.fullmatch(key)) else key for key in cells]
 
 
 def flags(table: Table, column: str) -> list[bool | None] | None:
     """A column as stored verdicts, or None if it holds anything else."""
-    cells = ["" if value is None else str(value).strip().lower() for value in table.columns[column]]
+    cells = ["" if value is None else str(value).strip().lower().replace(",", ".") for value in table.columns[column]]
     return [FLAGS.get(cell) for cell in cells] if any(cells) and set(cells) <= {"", *FLAGS} else None
 
 

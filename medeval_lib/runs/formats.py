@@ -1,22 +1,27 @@
 """File formats: bytes to a JSON document or to a grid of cells. Nothing here knows what a column means."""
 
-import codecs
 import csv
 import gzip
 import hashlib
 import io
 import json
 import re
+import zipfile
 import zlib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import InputError, some
+from medeval_lib.runs import limits
+from medeval_lib.runs.limits import Limit, Tally
 
 _UNREAD = {".xls", ".ods", ".pkl", ".pickle", ".p", ".npy", ".pt", ".pdf", ".docx", ".zip"}
 _DELIMITERS = ",;\t|"
+_CHUNK = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Grid:
     rows: list[list[Any]]
     lines: list[int]
     text: str = ""
+    delimiter: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,14 +55,36 @@ class Loaded:
     sheets: tuple[str, ...] = ()
 
 
-def load(path: Path) -> Loaded:
-    data = read_bytes(path)
-    digest = hashlib.sha256(data).hexdigest()
+@dataclass(frozen=True)
+class Unpacked:
+    """A file's bytes and its suffix, both without gzip. The digest is of the file as stored."""
+
+    data: bytes
+    suffix: str
+    sha256: str
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.data.startswith(b"PK\x03\x04") or self.suffix == ".xlsx"
+
+
+def unpack(path: Path, limit: Limit, readable: str) -> Unpacked:
+    """`readable` names the formats that the caller takes."""
+    stored = read_bytes(path, limit)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    data = unzipped(path, data)
     if suffix in _UNREAD:
-        raise InputError(f"{path}: {suffix} files are not read. Save it as JSON, CSV, xlsx or Parquet.")
-    if data.startswith(b"PK\x03\x04") or suffix == ".xlsx":
+        raise InputError(f"{path}: {suffix} files are not read. Save it as {readable}.")
+    file = Unpacked(_unzipped(path, stored, limit), suffix, hashlib.sha256(stored).hexdigest())
+    if file.is_workbook:
+        with reading_workbook(path), zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+            limit.check(sum(part.file_size for part in archive.infolist()), path)
+    return file
+
+
+def load(path: Path) -> Loaded:
+    file = unpack(path, limits.FILE_BYTES, "JSON, CSV, xlsx or Parquet")
+    data, suffix, digest = file.data, file.suffix, file.sha256
+    if file.is_workbook:
         sheets = _workbook(path, data)
         return Loaded(list(sheets.values()), digest, sheets=tuple(sheets))
     if suffix == ".parquet" or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
@@ -68,20 +96,27 @@ def load(path: Path) -> Loaded:
         return Loaded(_json(path, text), digest, warnings)
     if suffix in {".csv", ".tsv", ".tab"}:
         return Loaded(delimited(path, text, "\t" if suffix != ".csv" else ","), digest, warnings)
+    limits.ROWS.check(text.count("\n") or text.count("\r"), path)
     return Loaded(Lines(split_lines(text)), digest, warnings)
 
 
 def split_lines(text: str) -> list[str]:
     """Cut at line ends only; `str.splitlines` would also cut a report at a form feed or U+2028."""
-    lines = re.split(r"\r*\n" if "\n" in text else "\r", text)
+    lines = [line.rstrip("\r") for line in text.split("\n" if "\n" in text else "\r")]
     return lines if lines[-1] else lines[:-1]
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, limit: Limit = limits.FILE_BYTES) -> bytes:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file in it, such as results.json.")
     try:
-        return path.read_bytes()
+        limit.check(size := path.stat().st_size, path)
+        with path.open("rb") as file:  # a pipe or a device has no size, and may have no end
+            chunks, tally = [], Tally(limit, path)
+            while chunk := file.read(max(size - tally.total, _CHUNK)):
+                tally.add(len(chunk))
+                chunks.append(chunk)
+        return b"".join(chunks)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from None
 
@@ -90,19 +125,21 @@ def read_text(path: Path) -> str:
     return decode(path, read_bytes(path.expanduser()))[0].replace("\r\n", "\n")
 
 
-def unzipped(path: Path, data: bytes) -> bytes:
+def _unzipped(path: Path, data: bytes, limit: Limit) -> bytes:
+    if not data.startswith(b"\x1f\x8b"):
+        return data
     try:
-        return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
+        with gzip.open(io.BytesIO(data)) as file:
+            limit.check(file.seek(limit.most + 1), path)  # seeking measures it, and keeps nothing
+            file.seek(0)
+            return file.read()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: the gzip data is damaged ({error}). Copy the file again.") from None
 
 
 def decode(path: Path, data: bytes) -> tuple[str, tuple[str, ...]]:
-    encoding = "utf-8-sig"
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
+    # This tells UTF-16 and UTF-32 by a byte-order mark, or by the zeros in the first character.
+    encoding = json.detect_encoding(data)
     warnings: tuple[str, ...] = ()
     try:
         text = data.decode(encoding)
@@ -112,11 +149,11 @@ def decode(path: Path, data: bytes) -> tuple[str, tuple[str, ...]]:
         # Mostly valid UTF-8 is a damaged file; long runs of high bytes are some other code page.
         rest = data.decode("utf-8", errors="replace")
         damaged = len(re.findall(r"[^\x00-\x7f\ufffd]", rest)) > rest.count("\ufffd")
-        if encoding != "utf-8-sig" or damaged or "\ufffd" in text or re.search(rb"[\x80-\xff]{4}", data):
+        if not encoding.startswith("utf-8") or damaged or "\ufffd" in text or re.search(rb"[\x80-\xff]{4}", data):
             raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
         warnings = (f"{path} is not UTF-8 (see line {line}), so it was read as Windows-1252.",)
     if "\0\0\0" in text or text.count("\0") > len(text) // 100 + 1:
-        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8 JSON or CSV.")
+        raise InputError(f"{path}: this is not UTF-8 text; it may be binary or UTF-16. Save it as UTF-8 JSON or CSV.")
     return text, warnings
 
 
@@ -147,20 +184,35 @@ def _json(path: Path, text: str) -> Document:
                 f"a comment or a code fence{', or an end that a stopped run left unfinished' * cut_short}."
             ) from None
         except RecursionError:
-            raise InputError(f"{path}, line {line}: the JSON is nested too deeply. Flatten it.") from None
+            raise limits.NESTING.refusal(f"{path}, line {line}") from None
         except ValueError as error:
             raise InputError(f"{path}{f', line {line}' if values else ''}: {error}") from None
         values.append(value)
         lines.append(line)
+        limits.ROWS.check(len(values), path)
+    check_values(values, path, texts=False)  # a long text is reported later, with its item
     return Document(values, lines if len(values) > 1 else None)
+
+
+def check_values(values: list[Any], place: object, *, texts: bool = True) -> None:
+    """Hold values, and all that they contain, to the limits on nesting and text. Level by level, to need no stack."""
+    depth = 0
+    while values:
+        if texts:
+            limits.TEXT.check(max([len(value) for value in values if type(value) is str], default=0), place)
+        nested = [value for value in values if type(value) is list or type(value) is dict]
+        limits.NESTING.check(depth := depth + bool(nested), place)
+        values = [part for value in nested for part in (value.values() if type(value) is dict else value)]
 
 
 def delimited(path: Path, text: str, usual: str) -> list[Grid]:
     """The file cut at each delimiter that it could be using, the usual one first."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     skipped = 0
+    # Python's csv module writes \r\r\n on Windows, unless told otherwise.
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
     delimiters = [usual, *(other for other in _DELIMITERS if other != usual and other in text[:2000])]
-    if declared := re.match(r'"?sep=(.)"?\r?\n', text):
+    if declared := re.match(r'(?i)"?sep=([^"\r\n])"?[\r\n]', text):
         delimiters, text, skipped = [declared[1]], text[declared.end() :], 1
     grids, failures = [], []
     for delimiter in delimiters:
@@ -170,30 +222,44 @@ def delimited(path: Path, text: str, usual: str) -> list[Grid]:
             rows, lines = [], [skipped + 1]
             try:
                 for row in reader:
+                    limits.ROWS.check(len(rows) + 1, path)
                     rows.append(row)
                     lines.append(skipped + reader.line_num + 1)
             except csv.Error as error:
                 failures.append(f"{path}, line {lines[-1]}: a quotation mark is unbalanced ({error}).")
             else:
-                grids.append(Grid(rows, lines[:-1], text))
+                limits.CELLS.check(sum(map(len, rows)), path)
+                grids.append(Grid(rows or [[]], lines[: len(rows) or 1], text, delimiter))
                 break
     if not grids or (failures and all(len(grid.rows[0]) < 2 for grid in grids)):
         raise InputError(f'{failures[0]} Close it, and write a quote inside a cell as "".')
     return grids
 
 
+@contextmanager
+def reading_workbook(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # a damaged workbook raises zip, XML, key and value errors alike
+        raise InputError(f"{path}: this is not a readable xlsx file ({error}). Save it again.") from None
+
+
 def _workbook(path: Path, data: bytes) -> dict[str, Grid]:
     import openpyxl
 
-    sheets = {}
-    try:
+    sheets, lines, cells = {}, Tally(limits.ROWS, path), Tally(limits.CELLS, path)
+    with reading_workbook(path):
         for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
             sheet.reset_dimensions()  # some writers declare a wrong size
-            rows = [list(row) for row in sheet.iter_rows(values_only=True)]
+            rows = []
+            for row in sheet.iter_rows(values_only=True):
+                lines.add(1)
+                cells.add(len(row))
+                rows.append(list(row))
             if any(cell is not None for row in rows for cell in row):
                 sheets[sheet.title] = Grid(rows, list(range(1, len(rows) + 1)))
-    except Exception as error:  # a damaged workbook raises zip, XML, key and value errors alike
-        raise InputError(f"{path}: this is not a readable xlsx file ({error}). Save it again.") from None
     if not sheets:
         raise InputError(f"{path}: the workbook is empty. Check that it was saved.")
     return sheets
@@ -204,7 +270,19 @@ def _parquet(path: Path, data: bytes) -> Document:
     import pyarrow.parquet
 
     try:
-        rows = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data)).read().to_pylist()
-    except (pyarrow.ArrowException, OSError) as error:
+        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
+        about = file.metadata
+        groups = [about.row_group(index) for index in range(about.num_row_groups)]
+        limits.ROWS.check(about.num_rows, path)
+        limits.CELLS.check(sum(g.column(at).num_values for g in groups for at in range(g.num_columns)), path)
+        limits.FILE_BYTES.check(sum(group.total_byte_size for group in groups), path)
+        # A repeated text is stored once, so its true size shows only on reading. These batches are not kept.
+        size = Tally(limits.FILE_BYTES, path)
+        for batch in file.iter_batches(batch_size=64):
+            size.add(batch.nbytes)
+        rows = file.read().to_pylist()
+    except InputError:
+        raise
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path}: this is not a readable Parquet file ({error}). Save it again.") from None
     return Document([rows])

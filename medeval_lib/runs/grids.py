@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,17 +11,35 @@ from statistics import median
 from typing import Any
 
 from medeval_lib.errors import InputError, count, some
-from medeval_lib.runs import alternating, formats, names
+from medeval_lib.runs import alternating, formats, limits, names
 from medeval_lib.runs.formats import Grid
 from medeval_lib.runs.labels import label_columns
 from medeval_lib.runs.table import UNNAMED, Table
 
 _HEADER_SEARCH_ROWS = 10
+_MAX_TOTALS = 3
+_TOTAL = re.compile(r"(?i)(?:average|avg|mean|(?:grand )?totals?|sum|overall)[.:]?")
+_NUMBER = re.compile(r"(?i)[+-]?[\d.,]+(?:e[+-]?\d+| ?%)?")
 
 
 def from_lines(path: Path, lines: list[str], named: Collection[str]) -> Table:
-    if "\t" in lines[0] and _known_names(lines[0].split("\t"), named) > 1:
-        raise InputError(f"{path}: this looks like a table with a header. Rename it to end in .tsv.")
+    # Excel's "Unicode Text" is a table whose name ends in .txt, and a pipe has no name.
+    if delimiter := _delimiter_of_header(lines, named):
+        return from_grids(path, formats.delimited(path, "\n".join(lines), delimiter), (), named)
+    return _without_delimiter(path, lines)
+
+
+def _delimiter_of_header(lines: list[str], named: Collection[str]) -> str | None:
+    for line in lines[:_HEADER_SEARCH_ROWS]:
+        for delimiter in "\t,;":
+            cells = [cell.strip('"') for cell in line[:2000].split(delimiter)]
+            is_prose = delimiter != "\t" and f"{delimiter} " in line
+            if not is_prose and not any(map(_is_id, cells[:1])) and _known_names(cells, named) > 1:
+                return delimiter
+    return None
+
+
+def _without_delimiter(path: Path, lines: list[str]) -> Table:
     cut = [line.split("\t", 1) for line in lines]
     if _has_id_column(cut):
         return _without_header(path, Grid(cut, list(range(1, len(lines) + 1))))
@@ -75,9 +94,22 @@ def _find_header(grid: Grid, named: Collection[str]) -> tuple[int, int]:
     best = (first, _known_names(grid.rows[first], named))
     for index in range(first + 1, min(first + _HEADER_SEARCH_ROWS, len(grid.rows))):
         known = _known_names(grid.rows[index], named)
-        if known > max(best[1], 1) and best[1] < 2:
+        if best[1] < 2 and (known > 1 or (known and _under_title(grid.rows[first:index], grid.rows[index]))):
             best = (index, known)
     return best
+
+
+def _under_title(above: list[list[Any]], row: list[Any]) -> bool:
+    """Whether a row with only one known name is a header. In one column, that name must be no likely answer."""
+    titles = [cells for cells in map(_filled, above) if cells]
+    cells = [str(cell).strip() for cell in _filled(row)]
+    if len(titles) > 3 or any(_is_id(title[0]) for title in titles) or _is_id(cells[0]):
+        return False
+    if len(cells) > 1:
+        return all(len(title) == 1 for title in titles) and names.is_id(cells[0])
+    name = cells[0]
+    says_whose = names.is_prediction(name) or (names.is_reference(name) and not names.is_vague(name))
+    return says_whose or names.plain(name) in names.NEUTRAL[0]
 
 
 def _looks_like_header(grid: Grid) -> bool:
@@ -94,16 +126,22 @@ def _looks_like_header(grid: Grid) -> bool:
     )
 
 
-def _is_total(row: list[Any]) -> bool:
-    label, *rest = (str(cell).strip() for cell in _filled(row))
-    numbers = all(re.fullmatch(r"[\d.,%]+", cell) for cell in rest)
-    return label.lower() in ("average", "avg", "mean", "total", "overall") and numbers and len(rest) < len(row) - 1
+def _is_total(header: list[str], rows: list[list[Any]]) -> bool:
+    """Whether the last row is a word such as Total beside numbers. If it is full, it could be an item's answers."""
+    (at, label), *rest = [(at, str(cell).strip()) for at, cell in enumerate(rows[-1]) if _filled([cell])]
+    if not _TOTAL.fullmatch(label) or not all(_NUMBER.fullmatch(cell) for _, cell in rest):
+        return False
+    if len(rest) < max(len(rows[-1]), len(header)) - 1 or not header[at] or names.is_id(header[at]):
+        return True
+    above = (str(cell).strip() for row in rows for cell in _filled(row[at : at + 1]))
+    return all(_NUMBER.fullmatch(cell) or _TOTAL.fullmatch(cell) for cell in above)
 
 
 def _with_header(path: Path, grid: Grid, at: int) -> Table:
     header = [str(cell if cell is not None else "").strip() for cell in grid.rows[at]]
-    if repeated := sorted({name for name in header if name and header.count(name) > 1}):
+    if repeated := sorted(name for name, times in Counter(header).items() if name and times > 1):
         raise InputError(f"{path}, row {grid.lines[at]}: the header repeats {some(repeated)}. Rename one.")
+    limits.CELLS.check(len(grid.rows) * len(header), path)
     width = max(index + 1 for index, name in enumerate(header) if name)
     # A blank row is an empty text in a single column, and the labels of one in a label file with no ids.
     labels_by_position = label_columns(header) and not any(map(names.is_id, header))
@@ -123,9 +161,10 @@ def _with_header(path: Path, grid: Grid, at: int) -> Table:
     choices = [f"{path}: the header is row {grid.lines[at]}; the title above it was skipped"] * any(
         map(_filled, grid.rows[:at])
     )
-    if width > 1 and len(rows) > 1 and _filled(rows[-1]) and _is_total(rows[-1]):
-        choices.append(f"{path}: the last row is a summary, not an item")
-        rows, lines = rows[:-1], lines[:-1]
+    for _ in range(_MAX_TOTALS):
+        if width > 1 and len(rows) > 1 and _filled(rows[-1]) and _is_total(header, rows):
+            choices.append(f"{path}: the last row is a summary, not an item (row {lines[-1]})")
+            rows, lines = rows[:-1], lines[:-1]
     header[0] = header[0] or UNNAMED
     columns = {name: _cells(rows, index) for index, name in enumerate(header) if name}
     return Table(path, columns, lines, choices=tuple(choices))
@@ -139,7 +178,7 @@ def _cells(rows: list[list[Any]], index: int) -> list[Any]:
     ):
         try:
             return [_parse_list(cell) if cell else None for cell in cells]
-        except (ValueError, SyntaxError, RecursionError, MemoryError):
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             pass
     return cells
 
@@ -169,13 +208,16 @@ def _without_header(path: Path, grid: Grid) -> Table:
     if grid.text and widths != {1} and not _has_id_column(rows):
         prose = all(cell[:1] in ("", " ") or cell[0].isdigit() for row in rows for cell in row[1:])
         if prose and '"' not in grid.text:  # commas in sentences that nobody quoted
-            return from_lines(path, formats.split_lines(grid.text), ())
+            return _without_delimiter(path, formats.split_lines(grid.text))
         if len(widths) > 1:
             odd = next(line for row, line in zip(rows, lines, strict=True) if len(row) != len(rows[0]))
             raise InputError(
                 f"{path}, row {odd}: the rows have unequal numbers of cells and there is no header. "
                 "Quote the texts, or end the name in .txt to read one item per line."
             )
+    if not widths:
+        return Table(path, {}, ())
+    limits.CELLS.check(len(rows) * max(widths), path)
     columns: dict[str, list[Any]]
     if max(widths) == 1:
         cells = _cells(rows, 0)

@@ -1,5 +1,6 @@
 """Ids, clusters, and the pairing of a predictions file with a references file."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from medeval_lib.runs import fields, names
 from medeval_lib.runs.table import UNNAMED, Table
 
 NO_IDS = "none"
+_NUMBER = re.compile(r"\d+|\d(?:[.,]\d+)?E\+\d\d")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ def between(
     else:
         if pairs:
             a, b = pairs[0]
+            _check_spelling(predictions, fields.keys(predictions, a), references, fields.keys(references, b))
             raise InputError(
                 f"No id is shared: {predictions.path} has {some(fields.keys(predictions, a), 2)} under {a!r}, "
                 f"and {references.path} has {some(fields.keys(references, b), 2)} under {b!r}. Check that "
@@ -173,6 +176,7 @@ def _by_id(predictions: Table, a: str, references: Table, b: str) -> Join:
     # As in COCO captions, rows that share an image are its several references.
     captions = names.plain(b) in names.IMAGES and not fields.find(references, names.QUESTION)
     referenced = _index(references, b, rows, repeats=captions)
+    _check_spelling(predictions, predicted, references, referenced)
     return Join(
         list(referenced),
         [predicted[key][0] if key in predicted else None for key in referenced],
@@ -180,6 +184,22 @@ def _by_id(predictions: Table, a: str, references: Table, b: str) -> Join:
         tuple(choices),
         _left_out(predictions, [key for key in predicted if key not in referenced]),
     )
+
+
+def _check_spelling(predictions: Table, ours: Collection[str], references: Table, theirs: Collection[str]) -> None:
+    """Ids that a spreadsheet took for numbers would leave their items missing, and scored as wrong."""
+    sides = sorted(set(ours) - set(theirs)), sorted(set(theirs) - set(ours))
+    numbers = [[key for key in side if _NUMBER.fullmatch(key)] for side in sides]
+    # Three digits are what a spreadsheet keeps in 5.04E+11.
+    rounded = any("E" in key for side in numbers for key in side)
+    spelt = [
+        {f"{float(key.replace(',', '.')):.2E}" if rounded else key.lstrip("0"): key for key in side} for side in numbers
+    ]
+    if same := min(spelt[0].keys() & spelt[1].keys(), default=None):
+        raise InputError(
+            f"{predictions.path} has the id {spelt[0][same]!r} where {references.path} has {spelt[1][same]!r}. "
+            "A spreadsheet probably took the ids for numbers. Import that column as text, and save the file again."
+        )
 
 
 def _left_out(predictions: Table, keys: list[str]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The many names that people give to each kind of column."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 
@@ -54,7 +55,7 @@ _KNOWN = frozenset(QUESTION + OPTIONS + STORED + ITEM_IDS + ROW_NUMBERS + PATIEN
 def _words(path: str) -> tuple[str, ...]:
     """The words of a dotted path's last named part: `a.groundTruth.0` gives ground, truth."""
     leaf = next((part for part in reversed(path.split(".")) if part.strip() and not part.isdigit()), path)
-    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", leaf).lower()))
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", composed(leaf)).lower()))
 
 
 def plain(path: str) -> str:
@@ -131,4 +132,9 @@ def _pattern(role: frozenset[str], filler: frozenset[str]) -> re.Pattern[str]:
 
 def name_key(name: str) -> str:
     """One key for all spellings of a model's or dataset's name."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", composed(name).casefold())
+
+
+def composed(text: str) -> str:
+    """In NFC. macOS and some editors store a letter and its accent apart, which looks the same and is not equal."""
+    return unicodedata.normalize("NFC", text)

@@ -1,7 +1,8 @@
 """Read a run from one file, or from a predictions file and a references file."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -108,7 +109,7 @@ def read_texts(path: str | PathLike[str], field: str | None = None) -> tuple[lis
 def read_table(path: Path, given: Collection[str] = ()) -> Table:
     """`given` holds the fields that the user named, which help to recognise a header."""
     if path.is_dir() and not (path / "results.json").exists() and any(path.glob("*.json")):
-        return folders.of_documents(path)
+        return _checked(folders.of_documents(path))
     loaded = formats.load(path)
     if isinstance(loaded.content, formats.Lines):
         table = grids.from_lines(path, loaded.content.texts, given)
@@ -118,8 +119,29 @@ def read_table(path: Path, given: Collection[str] = ()) -> Table:
         table = grids.from_grids(path, loaded.content, loaded.sheets, given)
     if not len(table) or not table.columns:
         raise InputError(f"{path}: the file holds no items. Check that the run finished writing it.")
-    table = spans.completed(chats.completed(table))
+    table = spans.completed(chats.completed(_checked(table)))
     return replace(table, sha256=loaded.sha256, warnings=loaded.warnings + table.warnings)
+
+
+def _checked(table: Table) -> Table:
+    """Within the limits, and with one spelling of each column's name."""
+    for name, values in table.columns.items():
+        try:
+            formats.check_values(values, table.path)
+        except InputError:  # rare, so the item is looked for only now
+            for index, value in enumerate(values):
+                formats.check_values([value], f"{table.where(index)}, under {some([name])}")
+    return replace(table, columns={names.composed(name): values for name, values in table.columns.items()})
+
+
+def _decomposed(table: Table, role: Role, texts: Iterable[str | None]) -> list[str]:
+    """Texts stay as written, as the other protocols must give what their originals would."""
+    number = sum(not unicodedata.is_normalized("NFC", text) for text in texts if text and not text.isascii())
+    warning = (
+        f"{table.path}: {count(number, f'{role} stores', f'{role}s store')} accents apart from their letters (NFD). "
+        "The default protocol joins them; others may not, and then miss words that look equal. Save the file as NFC."
+    )
+    return [warning] if number else []
 
 
 def _both_sides(table: Table, prediction: str | None, reference: str | None) -> tuple[list[str], list[str]]:
@@ -202,6 +224,8 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
         *(choice for table in tables for choice in table.choices),
     ]
     training = [row for name, rows in joining.splits(theirs).items() if name.startswith("train") for row in rows]
+    decomposed = _decomposed(ours, "prediction", replies)
+    decomposed += _decomposed(theirs, "reference", (text for texts in answers for text in texts))
     return Run(
         _at(replies, join.predicted),
         [[text for row in rows for text in answers[row]] for rows in join.referenced],
@@ -210,7 +234,7 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
         options=either(lambda table: fields.options(table, questions(table))),
         clusters=clusters,
         tags={
-            column: _at(values, rows)
+            column: [names.composed(tag) if type(tag) is str else tag for tag in _at(values, rows)]
             for table, rows in reversed(sides)
             for column, values in table.columns.items()
             if column not in predicted + referenced and not fields.is_nested(values)
@@ -224,7 +248,7 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
         reading=Reading(
             files=tuple((str(table.path), table.sha256) for table in tables),
             choices=tuple(choices),
-            warnings=(*(warning for table in tables for warning in table.warnings), *join.warnings),
+            warnings=(*(warning for table in tables for warning in table.warnings), *join.warnings, *decomposed),
             cluster_field=cluster_field,
             prediction_rows=join.predicted,
         ),

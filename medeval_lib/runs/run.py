@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from medeval_lib.errors import InputError, count, some
+from medeval_lib.runs import limits
 
 Texts = tuple[str, ...]
 
@@ -109,6 +110,13 @@ class Run:
             imported=dict(imported or {}),
             reading=reading or Reading(),
         )
+        for name, lengths in (
+            ("prediction", list(map(len, self.replies))),
+            ("reference", [len(max(several, key=len)) for several in self.references]),
+            ("question", list(map(len, self.questions))),
+        ):
+            longest = max(lengths)
+            limits.TEXT.check(longest, f"The {name} of item {lengths.index(longest) + 1:,}")
         if len(set(self.ids)) < n:
             repeated = [name for name, times in Counter(self.ids).items() if times > 1]
             raise InputError(f"Duplicate ids: {some(repeated)}. Pass a patient or image id as `clusters`.")

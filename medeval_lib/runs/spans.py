@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -23,7 +24,15 @@ _MAX_NAME = 60
 
 
 def is_time(value: Any) -> bool:
-    return isinstance(value, int | float | str) and _ONE_TIME.fullmatch(str(value)) is not None
+    return isinstance(value, int | float | str) and _ONE_TIME.fullmatch(_written_out(value)) is not None
+
+
+def _written_out(value: Any) -> str:
+    """A cell as text, with a spreadsheet's 1.25E+01 as 12.5."""
+    text = str(value).strip()
+    if re.fullmatch(r"(?i)-?\d{1,20}(?:[.,]\d{1,20})?e[+-]?\d\d?", text):
+        return f"{Decimal(text.replace(',', '.')).normalize():f}"
+    return text
 
 
 def is_span(value: Any) -> bool:
@@ -114,7 +123,7 @@ def _text(cells: Sequence[Any]) -> str | None:
         return None
     if all(isinstance(cell, list) for cell in cells) or len(cells) != 2:
         return str(list(cells))
-    times = ("?" if cell is None or cell == "" else str(cell).strip() for cell in cells)
+    times = ("?" if cell is None or cell == "" else _written_out(cell) for cell in cells)
     return " - ".join(re.sub(r"(?<=\d)[\s'](?=\d{3})", "", time) for time in times)  # a spreadsheet's 1 200,5
 
 

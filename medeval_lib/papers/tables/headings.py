@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from medeval_lib.papers.model import Cell
 from medeval_lib.papers.spellings import meaning, undecorated
-from medeval_lib.papers.tables.sheet import Line
+from medeval_lib.papers.tables.sheet import Line, tidy
 from medeval_lib.runs.names import name_key
 
 # These match a heading's `name_key`.
@@ -65,16 +66,22 @@ def told_apart(headings: Sequence[list[str]]) -> list[list[str]]:
 
 
 def in_column(cell: Cell, parts: list[str]) -> Cell:
-    """Split a column's heading into dataset and metric."""
+    dataset, metric, n, direction = _parted(tuple(parts))
+    return replace(cell, dataset=dataset, metric=metric, n=cell.n or n, direction=direction)
+
+
+@lru_cache(maxsize=1024)
+def _parted(parts: tuple[str, ...]) -> tuple[str, str, int | None, str]:
+    """A column's heading as its dataset, metric, test size and arrow."""
     whole = " ".join(parts)
-    n = cell.n or next(filter(None, (size_in(part) for part in parts if "=" in part)), None)
+    n = next(filter(None, (size_in(part) for part in parts if "=" in part)), None)
     words = list(filter(None, map(undecorated, parts))) or [whole]
     repeat = [words.pop(0)] if words[1:] and re.fullmatch(r"\(\d+\)", words[0]) else []
     if len(words) == 1 and not meaning(words[0]):  # `IU X-Ray BLEU-4` in one heading
-        cuts = (found for found in re.finditer(r"[\s_/(]+", words[0]) if len(words[0]) - found.end() > 1)
+        cuts = (found for found in re.finditer(r"[\s_/(]+", words[0]) if 1 < len(words[0]) - found.end() < 60)
         cut = next((cut for cut in cuts if meaning(words[0][cut.end() :])), None)
         words = [words[0][: cut.start()].rstrip(" -:,"), words[0][cut.end() :].rstrip(")")] if cut else words
     at = next((i for i in reversed(range(len(words))) if meaning(words[i])), len(words) - 1 if words[1:] else None)
     dataset = " ".join([word for index, word in enumerate(words) if index != at] + repeat)
     direction = "↓" if "↓" in whole else "↑" if "↑" in whole else ""
-    return replace(cell, dataset=dataset, metric="" if at is None else words[at], n=n, direction=direction)
+    return tidy(dataset), "" if at is None else words[at], n, direction

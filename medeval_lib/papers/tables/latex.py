@@ -1,11 +1,16 @@
 """LaTeX tabulars: booktabs, multicolumn, multirow, bold and underline."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import accumulate
 
-from medeval_lib.papers.tables.sheet import MAX_SPAN, Box, Line, Sheet, mark_of
+from medeval_lib.papers.tables.sheet import LONGEST, MAX_SPAN, Box, Line, Sheet, mark_of, tidy
+from medeval_lib.runs import limits
+from medeval_lib.runs.limits import Tally
 
 _ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{(tabular\*?|tabularx|tabulary|longtable|NiceTabular|tblr)\}")
+_COMMAND = re.compile(r"\\([A-Za-z]+)\*?|\\.")
+_ARGUMENT = re.compile(r"\s*(?:\{[^}]|\[|\d*\.\d)")
 _RULE = re.compile(r"\\(?:midrule|hline|hdashline|Xhline|specialrule)\b")
 # \best and \second count even where their definitions stayed behind in the preamble.
 _BOLD = r"\\(?:textbf|bf|bfseries|mathbf|boldsymbol|bm|boldmath|pmb|best|first)(?![A-Za-z])"
@@ -30,21 +35,33 @@ SYMBOLS = {
     **{"dag": "†", "ddagger": "‡", "ast": "*", "checkmark": "✓", "cmark": "✓", "xmark": "✗", "textless": "<"},
     **{"textgreater": ">", "textbar": "|", "approx": "≈", "geq": "≥", "ge": "≥", "textendash": "–"},
     **{"textpm": "±", "textuparrow": "↑", "textdownarrow": "↓", "textminus": "-", "textemdash": "—", "sim": "~"},
+    **{"textbackslash": "\\", "textasciitilde": "~", "textasciicircum": "^", "textasciigrave": "`", "ldots": "…"},
+    **{"to": "→", "rightarrow": "→", "le": "≤", "leq": "≤"},
 }
-_MAX_EXPANSIONS = 20_000
+_EXPANSION_COST = 10  # counted as characters, so that a macro which adds none still runs out
+_CAPTION_REACH = 100_000  # characters from a tabular
+
+Macros = dict[str, tuple[int, str]]
 
 
-def read_latex(source: str) -> list[Sheet]:
-    text = re.sub(r"(\\.)|%.*", lambda found: found[1] or "", source)
-    macros = _macros(text)
-    sheets = []
+def read_latex(source: str, cells: Tally) -> list[Sheet]:
+    if not _ENVIRONMENT.search(source):
+        return []
+    text = re.sub(r"(\\.)|%[^\r\n]*", lambda found: found[1] or "", source)
+    macros, size = _macros(text), Tally(limits.LATEX, cells.place)
+    sheets: list[Sheet] = []
     depth = start = last_end = 0
+    line, opening = 1, ""
     for found in _ENVIRONMENT.finditer(text):
-        depth += 1 if found[1] == "begin" else -1
-        if found[1] == "begin" and depth == 1:
-            _, start = _arguments(text, found.end(), 2 if found[2] in ("tabular*", "tabularx", "tabulary") else 1)
-        elif found[1] == "end" and depth == 0:
-            lines = _lines(text[start : found.start()], text.count("\n", 0, start) + 1, macros)
+        if found[1] == "begin":
+            limits.NESTING.check(depth := depth + 1, cells.place)
+            if depth == 1:
+                line, start, opening = line + text.count("\n", start, found.end()), found.end(), found[2]
+        elif depth and not (depth := depth - 1):
+            limits.AUDIT_TABLES.check(len(sheets) + 1, cells.place)
+            size.add(len(body := text[start : found.start()]))
+            _, skip = _arguments(body, 0, 2 if opening in ("tabular*", "tabularx", "tabulary") else 1)
+            lines = _lines(body[skip:], line + body.count("\n", 0, skip), macros, size, cells)
             sheets.append(Sheet(_caption(text, last_end, start, found.end()), list(lines)))
             last_end = found.end()
     return sheets
@@ -52,9 +69,10 @@ def read_latex(source: str) -> list[Sheet]:
 
 def _caption(text: str, earliest: int, start: int, end: int) -> str:
     """The caption in the same float, above or below the tabular."""
-    opening, closing = max(text.rfind("\\begin{table", 0, start), earliest), text.find("\\end{table", end)
+    opening = max(text.rfind("\\begin{table", earliest, start), earliest)
+    closing = text.find("\\end{table", end, end + _CAPTION_REACH)
     found = re.compile(r"\\caption\b").search(text, opening, closing if closing > 0 else start)
-    return _plain(_arguments(text, found.end(), 1)[0][0]) if found else ""
+    return _plain(_arguments(text[found.end() : found.end() + 10 * LONGEST], 0, 1)[0][0]) if found else ""
 
 
 def _arguments(text: str, position: int, number: int) -> tuple[list[str], int]:
@@ -68,38 +86,55 @@ def _arguments(text: str, position: int, number: int) -> tuple[list[str], int]:
         opening = re.compile(r"\s*(\S?)").match(text, position)
         position, argument = (opening.end(), opening[1]) if opening else (position, "")
         if argument == "{":
-            depth, argument, begin = 1, text[position:], position
-            position = len(text)
+            depth, begin = 1, position
             for brace in re.compile(r"\\.|[{}]").finditer(text, begin):
                 depth += {"{": 1, "}": -1}.get(brace[0], 0)
                 if not depth:
                     argument, position = text[begin : brace.start()], brace.end()
                     break
+            else:
+                argument, position = text[begin:], len(text)
         arguments.append(argument)
     return arguments, position
 
 
-def _macros(text: str) -> dict[str, tuple[int, str]]:
-    """Authors often define \\best{} and the like."""
-    found = re.finditer(r"\\(?:re)?newcommand\*?\s*\{?\\([A-Za-z]+)\}?\s*(?:\[(\d)\])?", text)
-    macros = {match[1]: (int(match[2] or 0), _arguments(text, match.end(), 1)[0][0]) for match in found}
-    for match in re.finditer(r"\\def\s*\\([A-Za-z]+)((?:#\d)*)(?=\s*\{)", text):
-        macros[match[1]] = len(match[2]) // 2, _arguments(text, match.end(), 1)[0][0]
+def _macros(text: str) -> Macros:
+    """Authors often define \\best{} and the like. The kit's own tables use \\unicodetext."""
+    definition = re.compile(
+        r"\\(?:re)?newcommand\*?\s*\{?\\([A-Za-z]+)\}?\s*(?:\[(\d)\])?|\\def\s*\\([A-Za-z]+)((?:#\d){0,9})(?=\s*\{)"
+    )
+    macros, position = {"unicodetext": (2, "#1")}, 0
+    while found := definition.search(text, position):
+        (body,), position = _arguments(text, found.end(), 1)
+        macros[found[1] or found[3]] = int(found[2] or 0) if found[1] else len(found[4]) // 2, body
     return {name: macro for name, macro in macros.items() if name not in SYMBOLS}
 
 
-def _replace(text: str, arity: dict[str, int], replacement: Callable[[str, list[str]], str]) -> str:
-    command = re.compile(r"\\([A-Za-z]+)\*?|\\.")
+def _expanded(row: str, macros: Macros, size: Tally, place: str) -> str:
     position = 0
-    for _ in range(_MAX_EXPANSIONS):  # a macro may call itself
-        found = command.search(text, position)
-        if found is None or len(text) > 1_000_000:
-            break
+    limits.LATEX_ROW.check(len(row), place)
+    while found := _COMMAND.search(row, position):
         position = found.end()
-        if found[1] in arity:
-            arguments, end = _arguments(text, found.end(), arity[found[1]])
-            text, position = text[: found.start()] + replacement(found[1], arguments) + text[end:], found.start()
-    return text
+        if found[1] in macros:
+            arity, body = macros[found[1]]
+            arguments, end = _arguments(row, position, arity)
+            parts = re.split(r"#([1-9])", body)
+            parts[1::2] = ["".join(arguments[int(number) - 1 :][:1]) for number in parts[1::2]]
+            length = sum(map(len, parts))
+            size.add(length + len(parts) + _EXPANSION_COST)
+            limits.LATEX_ROW.check(len(row) - (end - found.start()) + length, place)
+            row, position = row[: found.start()] + "".join(parts) + row[end:], found.start()
+    return row
+
+
+def _without_skipped(text: str) -> str:
+    kept, start, position = [], 0, 0
+    while found := _COMMAND.search(text, position):
+        position = found.end()
+        if found[1] in _SKIPPED:
+            kept.append(text[start : found.start()])
+            start = position = _arguments(text, position, _SKIPPED[found[1]])[1]
+    return "".join(kept) + text[start:]
 
 
 def _split(text: str, separator: str) -> Iterator[tuple[int, str]]:
@@ -114,31 +149,35 @@ def _split(text: str, separator: str) -> Iterator[tuple[int, str]]:
     yield start, text[start:]
 
 
-def _lines(body: str, first_line: int, macros: dict[str, tuple[int, str]]) -> Iterator[Line]:
-    def expand(name: str, arguments: list[str]) -> str:
-        return re.sub(r"#([1-9])", lambda found: "".join(arguments[int(found[1]) - 1 :][:1]), macros[name][1])
-
+def _lines(body: str, number: int, macros: Macros, size: Tally, cells: Tally) -> Iterator[Line]:
     # A longtable repeats its header, and has footers, for later pages.
-    body = re.sub(r"(?s)\\endfirsthead.*\\end(?:head|foot|lastfoot)\b", lambda found: "\n" * found[0].count("\n"), body)
-    block = 0
+    first, ends = (
+        body.find("\\endfirsthead"),
+        [end.end() for end in re.finditer(r"\\end(?:head|foot|lastfoot)\b", body)],
+    )
+    if ends and 0 <= first < ends[-1]:
+        body = body[:first] + "\n" * body.count("\n", first, ends[-1]) + body[ends[-1] :]
+    block = counted = 0
     for start, row in _split(body, "\\\\"):
-        number = first_line + body.count("\n", 0, start + max(row.find("&"), 0))
-        row = re.sub(r"^\*?\[-?[\d.]+\s*[a-z]{2}\]", "", row)
-        row = _replace(row, {name: arity for name, (arity, _) in macros.items()}, expand)
+        at = start + max(row.find("&"), 0)
+        number, counted = number + body.count("\n", counted, at), at
+        place = f"{cells.place}, line {number}"
+        row = _expanded(re.sub(r"^\*?\[-?[\d.]+\s*[a-z]{2}\]", "", row), macros, size, place)
+        steps = ({"{": 1, "}": -1}.get(token, 0) for token in re.findall(r"\\.|[{}]", row))
+        limits.NESTING.check(max(accumulate(steps, initial=0)), place)
         block += bool(_RULE.search(row))
         boxes = []
         for _, cell in _split(row, "&"):
-            mark = mark_of(_replace(cell, _SKIPPED, lambda *_: ""), _BOLD, _UNDERLINE)
             span = re.search(r"\\multicolumn\s*\{\s*(\d{1,4})", cell)
-            boxes += [Box(_plain(cell), mark)] + [Box(continued=True)] * (
-                min(int(span[1]), MAX_SPAN) - 1 if span else 0
-            )
+            cells.add(width := max(min(int(span[1]), MAX_SPAN), 1) if span else 1)
+            boxes += [Box(_plain(cell), mark_of(_without_skipped(cell), _BOLD, _UNDERLINE))]
+            boxes += [Box(continued=True)] * (width - 1)
         yield Line(boxes, number, block)
 
 
 def _plain(cell: str) -> str:
     cell = re.sub(r"\\begin\{tabular\}", r"\\parbox", cell).replace("\\end{tabular}", "")
-    cell = _replace(cell, _SKIPPED, lambda *_: "").replace("\\textsubscript", "_")
+    cell = _without_skipped(cell).replace("\\textsubscript", "_")
     cell = re.sub(r"\\ding\s*\{(\d+)\}", lambda found: "✓" if found[1] in ("51", "52") else "✗", cell)
     # A raised footnote number must not join the digits beside it.
     cell = re.sub(r"(?<=\d)([$}]*)\^(?:\d|\{[\d,a-z]+\})", r"\1", cell)
@@ -150,8 +189,8 @@ def _plain(cell: str) -> str:
     def token(found: re.Match[str]) -> str:
         if found[1]:
             # An undefined macro with no argument, such as \ours, stands for a name.
-            named = not (_STYLE.fullmatch(found[1]) or re.match(r"\s*(?:\{[^}]|\[|\d*\.\d)", cell[found.end() :]))
+            named = not (_STYLE.fullmatch(found[1]) or _ARGUMENT.match(cell, found.end()))
             return SYMBOLS.get(found[1], found[1] if named and not numeric else "")
         return found[2] if found[2] and found[2] in "%&_#$" else " " if found[0] in ("~", "\\\\", "\\ ") else ""
 
-    return " ".join(re.sub(r"\\([A-Za-z]+)|\\(.)|[{}$^_~]", token, cell).replace("--", "–").split())
+    return tidy(re.sub(r"\\([A-Za-z]+)|\\(.)|[{}$^_~]", token, cell).replace("--", "–"))

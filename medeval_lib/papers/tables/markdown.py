@@ -2,36 +2,60 @@
 
 import html
 import re
+from collections.abc import Iterator
 
 from medeval_lib.papers.tables.latex import SYMBOLS
-from medeval_lib.papers.tables.sheet import Box, Line, Sheet, mark_of
+from medeval_lib.papers.tables.sheet import LONGEST, Box, Line, Sheet, mark_of, tidy
+from medeval_lib.runs import limits
+from medeval_lib.runs.formats import split_lines
+from medeval_lib.runs.limits import Tally
 
 _RULE = re.compile(r"[\s|:+]*-[\s|:+-]*")
 
 
-def read_markdown(text: str) -> list[Sheet]:
+def read_markdown(text: str, cells: Tally) -> list[Sheet]:
     sheets: list[Sheet] = []
-    title, inside, ruled = "", False, False
-    for number, line in enumerate(text.splitlines(), 1):
-        if "|" not in line:
-            if inside and not ruled:
-                sheets.pop()  # prose that happens to hold a bar
-            title = box(line.lstrip("# ")).text or ("" if inside else title)
-            inside = False
+    title, adjoins = "", False
+    for block in _blocks(text):
+        if "|" not in block[0][1]:
+            title, adjoins = block[-1][1], False
             continue
-        if not inside:
-            sheets.append(Sheet(title))
-            inside, ruled = True, False
-        if _RULE.fullmatch(line) and (not ruled or "--" in line):
-            ruled = True
-        else:
-            cells = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", line.strip()))
-            sheets[-1].lines.append(Line(list(map(box, cells)), number))
-    return sheets[:-1] if inside and not ruled else sheets
+        rule = next((number for number, line in block if _RULE.fullmatch(line)), None)
+        # Rows below an empty line go on with the table. Otherwise they are prose that happens to hold a bar.
+        if rule is not None:
+            limits.AUDIT_TABLES.check(len(sheets) + 1, cells.place)
+            sheets.append(Sheet(box(title.lstrip("# ")).text))
+        elif not adjoins or not block[0][1].startswith("|"):
+            adjoins = False
+            continue
+        title, adjoins = "", True
+        for number, line in block:
+            if number != rule and not ("--" in line and _RULE.fullmatch(line)):
+                row = re.split(r"(?<!\\)\|", re.sub(r"^\||(?<!\\)\|$", "", line))
+                cells.add(len(row))
+                sheets[-1].lines.append(Line(list(map(box, row)), number))
+    return sheets
+
+
+def _blocks(text: str) -> Iterator[list[tuple[int, str]]]:
+    """Runs of lines with bars, or without, and their numbers. An empty line ends a run, unless a rule follows it."""
+    block: list[tuple[int, str]] = []
+    for number, line in enumerate(map(str.strip, split_lines(text)), 1):
+        if not line:
+            continue
+        if block and (
+            ("|" in line) != ("|" in block[-1][1]) or (number > block[-1][0] + 1 and not _RULE.fullmatch(line))
+        ):
+            yield block
+            block = []
+        block.append((number, line))
+    if block:
+        yield block
 
 
 def box(cell: str) -> Box:
-    cell = cell.strip()
+    if not (cell := cell.strip()):
+        return Box()
     mark = mark_of(
         cell,
         r"(?i)(?:^|[\s>=])\*\*|^__|<(?:b|strong)[\s>]|\\(?:textbf|mathbf|bf)\b|font-weight: ?(?:bold|[6-9]00)",
@@ -43,7 +67,7 @@ def box(cell: str) -> Box:
     text = re.sub(r"(?<=\d)(?:<sub>(?=\d)|_\{(?=\d))", "±", text).replace("_{", "")
     text = re.sub(r"(?i)\\(\W|_)|</?[a-z]+(?:\s[^<>]*)?>|\*\*|__|[`${}]", lambda found: found[1] or "", text)
     text = re.sub(r"^([*_])(.+)\1$", r"\2", text.strip())
-    return Box(" ".join(html.unescape(text).split()), mark)
+    return Box(tidy(html.unescape(" ".join(text.split())[: 10 * LONGEST])), mark)
 
 
 def _symbol(command: re.Match[str]) -> str:

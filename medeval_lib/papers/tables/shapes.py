@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from medeval_lib.errors import InputError
 from medeval_lib.papers.model import Cell
@@ -34,8 +35,8 @@ def unstacked(sheet: Sheet) -> Iterator[Sheet]:
 def read_sheet(sheet: Sheet, name: str, place: str, found: Found) -> None:
     """`place` names the file in messages."""
     lines = _without_thousands([line for line in sheet.lines if line.filled])
-    while lines[1:] and len(lines[0].filled) == 1 and lines[0].boxes[0].text:
-        lines.pop(0)  # a title
+    titles = takewhile(lambda line: len(line.filled) == 1 and line.boxes[0].text, lines[:-1])
+    lines = lines[len(list(titles)) :]
     if not lines:
         return
     width = max(len(line.boxes) for line in lines)

@@ -2,11 +2,15 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from medeval_lib.errors import shorten
 from medeval_lib.papers.model import Cell
 from medeval_lib.papers.spellings import Printed, parse_printed
+from medeval_lib.runs.names import composed
 
 MAX_SPAN = 200
+LONGEST = 300  # a longer cell or name is prose, and is cut
 _BLANK = re.compile(r"[-–—−/\\×✗?*†]*|n/?a|nan|none|null|oom|n\.a\.", re.IGNORECASE)
 # A count beside its percentage: 132/179 = 73.7, 132/179 (73.7%) or 73.7 (132/179).
 _FRACTION = re.compile(r"^\d+ ?/ ?(\d{1,9}) ?[=(] ?([\d.]+ ?%?)\)?$|^([\d.]+ ?%?) ?\(\d+ ?/ ?(\d{1,9})\)$")
@@ -24,7 +28,7 @@ class Box:
     def blank(self) -> bool:
         return _BLANK.fullmatch(self.text) is not None
 
-    @property
+    @cached_property
     def number(self) -> Printed | None:
         return parse_printed(_FRACTION.sub(r"\2\3", self.text))
 
@@ -41,7 +45,7 @@ class Line:
     number: int
     block: int = 0
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
         return [box.text for box in self.boxes if box.text]
 
@@ -67,8 +71,12 @@ class Found:
             )
 
 
+def tidy(text: str) -> str:
+    return shorten(composed(" ".join(text.split())[: 4 * LONGEST]), LONGEST)
+
+
 def mark_of(cell: str, bold: str, underline: str) -> str:
     """The mark that opens before a cell's number. One that opens later belongs to a gain or a spread."""
-    number = re.search(r"\d\.\d[^=]*$", cell)
+    number = re.compile(r"\d[.,]\d").search(cell, cell.rfind("=") + 1)
     before = cell[: number.start()] if number else cell
     return "bold" if re.search(bold, before) else "underline" if re.search(underline, before) else ""

@@ -1,7 +1,7 @@
 """A wide table: a row for each model, or a column for each if it is turned on its side."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,8 @@ from medeval_lib.papers.model import Cell
 from medeval_lib.papers.spellings import meaning
 from medeval_lib.papers.tables import headings as head
 from medeval_lib.papers.tables.headings import DATASET, DESCRIPTIVE, GROUP, METRIC, MODEL, SIZE, size_in
-from medeval_lib.papers.tables.sheet import Box, Found, Line
+from medeval_lib.papers.tables.sheet import Box, Found, Line, tidy
+from medeval_lib.runs import limits
 from medeval_lib.runs.names import name_key
 
 _LEAST_SIZE = 10  # a smaller N counts agents, shots or runs
@@ -58,6 +59,7 @@ def read_wide(lines: Sequence[Line], name: str, place: str, found: Found) -> Non
     ]
     if not numeric:
         return
+    limits.NESTING.check(depth, f"{place}, the headings above row {body[0].number}")
     headings = head.read_headings(lines[:depth], next((index for index in numeric if index), 1))
     keys = [name_key(" ".join(heading[-1:])) for heading in headings]
     roles = _roles(columns, numeric, headings, keys)
@@ -85,7 +87,7 @@ def read_wide(lines: Sequence[Line], name: str, place: str, found: Found) -> Non
                 cell = head.in_column(replace(cell, group="", model=" ".join(heading), block=0), parts)
             else:
                 cell = _in_row(cell, texts, keys, heading)
-            found.add(line.boxes[index], replace(cell, model=_CITATION.sub("", cell.model)))
+            found.add(line.boxes[index], replace(cell, model=_CITATION.sub("", tidy(cell.model))))
 
 
 def _is_turned(rows: list[dict[int, str]], keys: list[str], headings: list[list[str]]) -> bool:
@@ -103,18 +105,18 @@ def _is_turned(rows: list[dict[int, str]], keys: list[str], headings: list[list[
 def _rows(body: Sequence[Line], labels: list[int]) -> Iterator[tuple[Line, str, dict[int, str]]]:
     """Each row of numbers, with its group's title and its labels. A blank outer label repeats the one above."""
     group, above = "", ""
+    outer: defaultdict[int, set[str]] = defaultdict(set)  # a multirow label may be written on any row of its block
+    for line in body:
+        if len(line.filled) > 1 and (text := line.boxes[labels[0]].text):
+            outer[line.block].add(text)
     for line in body:
         if len(line.filled) == 1 and not Box(line.filled[0]).number:
             group = line.filled[0]
             continue
         texts = {index: line.boxes[index].text for index in labels}
         if len(labels) > 1:
-            # A multirow label may be written on any row of its block.
-            beside = [
-                other.boxes[labels[0]].text for other in body if other.block == line.block and len(other.filled) > 1
-            ]
-            only = set(filter(None, beside))
-            above = texts[labels[0]] = texts[labels[0]] or (only.pop() if len(only) == 1 else above)
+            only = outer[line.block]
+            above = texts[labels[0]] = texts[labels[0]] or (min(only) if len(only) == 1 else above)
         yield line, group, texts
 
 
@@ -128,4 +130,4 @@ def _in_row(cell: Cell, texts: dict[int, str], keys: list[str], heading: list[st
     model = " ".join(texts[index] for index in rest if index not in groups and not Box(texts[index]).blank)
     group = " ".join(filter(None, [cell.group, *(texts[index] for index in groups)]))
     parts = [*(texts[index] for index in datasets), *heading, *(texts[index] for index in metrics)]
-    return head.in_column(replace(cell, group=group, model=model or cell.source.rpartition(", ")[2]), parts)
+    return head.in_column(replace(cell, group=tidy(group), model=model or cell.source.rpartition(", ")[2]), parts)

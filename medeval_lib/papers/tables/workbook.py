@@ -2,32 +2,45 @@
 
 import io
 import re
+import zipfile
 from pathlib import Path
 from typing import Any
 
-from medeval_lib.errors import InputError
 from medeval_lib.papers.tables.markdown import box
 from medeval_lib.papers.tables.sheet import Box, Line, Sheet
+from medeval_lib.runs.formats import reading_workbook
+from medeval_lib.runs.limits import Tally
 
 
-def read_workbook(path: Path, data: bytes) -> list[Sheet]:
+def read_workbook(path: Path, data: bytes, cells: Tally) -> list[Sheet]:
     import openpyxl
 
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-    except Exception as error:  # a damaged workbook raises zip, XML, key and value errors alike
-        raise InputError(f"{path}: this is not a readable xlsx file ({error}). Save it again.") from None
-    sheets = []
-    for sheet in book.worksheets:
-        spanned = {
-            (r.min_row, column) for r in sheet.merged_cells.ranges for column in range(r.min_col + 1, r.max_col + 1)
-        }
-        lines = [
-            Line([Box(continued=True) if (number, cell.column) in spanned else _box(cell) for cell in row], number)
-            for number, row in enumerate(sheet.iter_rows(min_row=1), 1)
-        ]
-        sheets.append(Sheet(sheet.title if len(book.worksheets) > 1 else "", lines))
-    return sheets
+    with reading_workbook(path):
+        cells.limit.check(_ranged_cells(data), path)
+        sheets = openpyxl.load_workbook(io.BytesIO(data), data_only=True).worksheets
+        cells.add(sum(sheet.max_row * sheet.max_column for sheet in sheets))
+        return [Sheet(sheet.title if len(sheets) > 1 else "", _lines(sheet)) for sheet in sheets]
+
+
+def _ranged_cells(data: bytes) -> int:
+    """openpyxl builds every cell of a merged or linked range while it loads, so they are counted first."""
+    from openpyxl.utils import range_boundaries
+
+    total = 0
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        for part in archive.infolist():
+            for cells in re.findall(rb"<(?:\w+:)?(?:mergeCell|hyperlink)\s[^<>]*?ref=.([\w$:]+)", archive.read(part)):
+                left, top, right, bottom = range_boundaries(cells.decode())
+                total += (abs((right or 16_384) - (left or 1)) + 1) * (abs((bottom or 1_048_576) - (top or 1)) + 1)
+    return total
+
+
+def _lines(sheet: Any) -> list[Line]:
+    spanned = {(r.min_row, column) for r in sheet.merged_cells.ranges for column in range(r.min_col + 1, r.max_col + 1)}
+    return [
+        Line([Box(continued=True) if (number, cell.column) in spanned else _box(cell) for cell in row], number)
+        for number, row in enumerate(sheet.iter_rows(min_row=1), 1)
+    ]
 
 
 def _box(cell: Any) -> Box:

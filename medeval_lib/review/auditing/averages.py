@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain, islice
 
 from medeval_lib.errors import some
 from medeval_lib.papers.model import Cell
-from medeval_lib.papers.spellings import meaning
 from medeval_lib.review.auditing import columns
-from medeval_lib.review.auditing.columns import Finding, about, slack
+from medeval_lib.review.auditing.columns import Finding, about, meaning, slack
 from medeval_lib.review.precision import SLACK
 
 Column = tuple[str, str]
 Row = dict[Column, Cell]
+
+_MAX_CHOICES = 750  # sets of columns, shared among a table's averages; only a very wide table has more
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,11 @@ def _in_columns(cells: Sequence[Cell], only: set[str] | None = None) -> Iterator
     examples = {cell.column: cell for cell in cells}
     derived = [c for c, cell in examples.items() if columns.is_average(cell.label) or columns.is_overall(cell.label)]
     derived = [column for column in derived if only is None or column[0] in only]
+    every_row = columns.by_row(cells)
     for target in derived:
-        rows = [row for row in columns.by_row(cells) if target in row]
-        order = [column for column in examples if any(column in row for row in rows)]
+        rows = [row for row in every_row if target in row]
+        present = set().union(*rows)
+        order = [column for column in examples if column in present]
         formulas = [f for f in _candidates(target, order, derived) if any(map(f.applies, rows))]
         if formulas:
             yield from _judge(target, rows, formulas)
@@ -65,26 +70,28 @@ def _in_columns(cells: Sequence[Cell], only: set[str] | None = None) -> Iterator
 
 def _candidates(target: Column, order: list[Column], derived: list[Column]) -> list[Formula]:
     """Likeliest first: the same dataset's columns, the same metric's, all, and runs beside the average."""
-    plain = [column for column in order if column not in derived]
+    averaged = set(derived)
+    plain = [column for column in order if column not in averaged]
     at = order.index(target)
-    before = [column for column in order[:at] if column in plain]
-    after = [column for column in order[at:] if column in plain]
-    choices = [
-        [column for column in plain if column[0] == target[0]],
-        [column for column in plain if column[1] == target[1]],
-        plain,
-        [column for column in derived if column != target],
-        *([column for column in plain if column[1] == metric] for metric in dict.fromkeys(c[1] for c in plain)),
-        *(before[start:] for start in range(len(before))),
-        *(before[:end] for end in range(len(before), 0, -1)),
-        *(after[:end] for end in range(len(after), 0, -1)),
-        *([column for column in plain if column != left_out] for left_out in plain),
-    ]
-    distinct = dict.fromkeys(tuple(parts) for parts in choices if len(parts) > 1)
+    before = [column for column in order[:at] if column not in averaged]
+    after = plain[len(before) :]
+    choices = chain(
+        [[column for column in plain if column[0] == target[0]]],
+        [[column for column in plain if column[1] == target[1]]],
+        [plain, [column for column in derived if column != target]],
+        ([column for column in plain if column[1] == metric] for metric in dict.fromkeys(c[1] for c in plain)),
+        (before[start:] for start in range(len(before))),
+        (before[:end] for end in range(len(before), 0, -1)),
+        (after[:end] for end in range(len(after), 0, -1)),
+        ([column for column in plain if column != left_out] for left_out in plain),
+    )
+    likeliest = islice((parts for parts in choices if len(parts) > 1), max(_MAX_CHOICES // len(derived), 4))
+    distinct = dict.fromkeys(map(tuple, likeliest))
     return [Formula(parts, weighted) for parts in distinct for weighted in (False, True)]
 
 
 def _judge(target: Column, rows: list[Row], formulas: list[Formula]) -> Iterator[Finding]:
+    @cache
     def support(formula: Formula) -> int:
         return sum(formula.holds(row, target) for row in rows)
 

@@ -4,14 +4,20 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TypeVar
 
+from medeval_lib.papers import spellings
 from medeval_lib.papers.model import Cell
-from medeval_lib.papers.spellings import Meaning, meaning
+from medeval_lib.papers.spellings import Meaning
 from medeval_lib.review.precision import half_unit
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
+
+# The rules ask about the same few names for every cell.
+_remembered = lru_cache(maxsize=4096)
+meaning = _remembered(spellings.meaning)
 
 _AVERAGE = re.compile(r"(?i)\b(?:avg|average|mean)\b(?! ?(?:iou|ttft|time|error|latency|precision|length|abs|sq))")
 _OVERALL = re.compile(r"(?i)\b(?:overall|all|total)\b")
@@ -72,6 +78,7 @@ def by_row(cells: Iterable[Cell]) -> list[dict[tuple[str, str], Cell]]:
     return rows
 
 
+@_remembered
 def is_average(label: str) -> bool:
     return _AVERAGE.search(label) is not None
 
@@ -80,6 +87,7 @@ def is_overall(label: str) -> bool:
     return _OVERALL.search(label) is not None
 
 
+@_remembered
 def is_gain(label: str) -> bool:
     name = re.sub(r"(?<=\w)\s*\([^()]*\)", "", label)
     # `Acc (Δ)` heads values with their gains beside them, and `Adapter (Delta)` is a model.
@@ -87,6 +95,7 @@ def is_gain(label: str) -> bool:
     return _GAIN.search(name if qualified else label) is not None
 
 
+@_remembered
 def is_derived_row(model: str) -> bool:
     return is_gain(model) or re.fullmatch(r"(?i)\W*(?:avg|average|mean|total|sum)\W*", model) is not None
 

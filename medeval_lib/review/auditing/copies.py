@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 
 from medeval_lib.errors import count, some
 from medeval_lib.papers.model import Cell, Paper
-from medeval_lib.papers.spellings import meaning
 from medeval_lib.review.auditing import columns
-from medeval_lib.review.auditing.columns import Finding, about, slack
+from medeval_lib.review.auditing.columns import Finding, about, meaning, slack
 from medeval_lib.review.precision import SLACK
 from medeval_lib.runs.names import name_key
 
@@ -16,6 +14,7 @@ from medeval_lib.runs.names import name_key
 Match = tuple[Cell, dict[Cell, list[Cell]], dict[Cell, Cell]]
 
 _LEAST_SHARED = 3  # fewer equal cells could be chance
+_MAX_VERSIONS = 10  # a row is compared with this many later ones
 _DATASETS = {
     "omvqa": "omnimedvqa",
     "indianauchestxray": "iuxray",
@@ -81,7 +80,9 @@ def disagreeing_versions(paper: Paper, cells: Sequence[Cell]) -> Iterator[Findin
     """Two rows of one model are versions of each other if the paper says so, or if most shared cells agree."""
     by_model = columns.grouped(columns.measured(cells), lambda cell: paper.model_key(cell.model))
     for rows in map(columns.by_row, by_model.values()):
-        for first, second in combinations(rows, 2):
+        later = ((row, other) for at, row in enumerate(rows, 1) for other in rows[at : at + _MAX_VERSIONS])
+        told: set[Cell] = set()
+        for first, second in later:
             pairs = [(first[column], second[column]) for column in first if column in second]
             unequal = [pair for pair in pairs if not _agree(*pair)]
             for a, b in unequal:
@@ -93,7 +94,8 @@ def disagreeing_versions(paper: Paper, cells: Sequence[Cell]) -> Iterator[Findin
                 variant = a.model.startswith(
                     ("+", "w/", "with")
                 )  # such a name means something else under each baseline
-                if declared or ((repeated or alike) and not variant):
+                if declared or ((repeated or alike) and not variant and a not in told):
+                    told.add(a)
                     title = paper.tables[b.table].title if a.table != b.table else b.source
                     message = (
                         f"{a.printed} is printed here, and {b.printed} in another version ({title}). "

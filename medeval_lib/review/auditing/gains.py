@@ -1,9 +1,10 @@
 """Claimed gains that do not follow from the values. The baseline is whichever one the table itself obeys."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import chain, islice
 
 from medeval_lib.papers.model import Cell
 from medeval_lib.review.auditing import columns
@@ -15,6 +16,8 @@ Pair = tuple[Cell | None, Cell | None]
 # Given the cell that states a gain, the new value and the old one.
 Reading = Callable[[Cell], Pair]
 
+_TRIALS_PER_CELL = 100  # readings are tried likeliest first, and in all no more than the table's size allows
+
 
 class Values:
     """The measured cells of one table, by place."""
@@ -22,30 +25,38 @@ class Values:
     def __init__(self, cells: Sequence[Cell]) -> None:
         self.cells = cells
         self.columns = columns.by_column(cells)
+        self.named = columns.grouped(cells, lambda cell: (cell.model, cell.column))
+        self.in_group = {(cell.model, cell.column, cell.group): cell for cell in reversed(cells)}
+        self.usual = cache(self._usual)
 
     def at(self, model: str, column: tuple[str, str], group: str) -> Cell | None:
-        named = [cell for cell in self.columns.get(column, ()) if cell.model == model]
-        return next((cell for cell in named if cell.group == group), named[0] if named else None)
+        return self.in_group.get((model, column, group)) or self.named.get((model, column), [None])[0]
 
     def against(self, new: Cell | None, baseline: str | int) -> Pair:
         """`baseline` is a model, or 0 to 3: the row above, the best other, the block's first, the last gainless."""
         if new is None or isinstance(baseline, str):
             return new, new and self.at(str(baseline), new.column, new.group)
+        return new, self.usual(new)[baseline]
+
+    def _usual(self, new: Cell) -> list[Cell | None]:
         column = self.columns[new.column]
-        others = [cell for cell in column if cell is not new]
-        choices = (
-            column[: column.index(new)][-1:],
-            sorted(others, key=lambda cell: cell.value, reverse=columns.direction(new) >= 0),
-            [cell for cell in others if (cell.group, cell.block) == (new.group, new.block)],
-            [cell for cell in column[: column.index(new)] if not cell.gain][-1:],
-        )[baseline]
-        return new, choices[0] if choices else None
+        at = next(index for index, cell in enumerate(column) if cell is new)
+        others, best = column[:at] + column[at + 1 :], max if columns.direction(new) >= 0 else min
+        return [
+            column[at - 1] if at else None,
+            best(others, key=lambda cell: cell.value, default=None),
+            next((cell for cell in others if cell.block == new.block and cell.group == new.group), None),
+            next((cell for cell in reversed(column[:at]) if not cell.gain), None),
+        ]
 
 
 def gains(cells: Sequence[Cell]) -> Iterator[Finding]:
     values = Values(columns.measured(cells))
     models = list(dict.fromkeys(cell.model for cell in values.cells))
-    places = list(values.columns)
+    places, known = list(values.columns), set(models)
+    position = {id(cell): index for index, cell in enumerate(cells)}
+    stating = sum(bool(cell.gain) or columns.is_gain(cell.model) or columns.is_gain(cell.label) for cell in cells)
+    most = _TRIALS_PER_CELL * len(cells) // max(stating, 1)
 
     def baselines(label: str) -> list[str | int]:
         """A baseline that the label names, as in `Δ (vs X)`, or else any."""
@@ -64,25 +75,25 @@ def gains(cells: Sequence[Cell]) -> Iterator[Finding]:
 
     for row in columns.by_row(cell for cell in cells if columns.is_gain(cell.model)):
         stated = list(row.values())
-        above = [cell.model for cell in cells[: cells.index(stated[0])] if cell.model in models]
+        above = [cell.model for cell in cells[: position[id(stated[0])]] if cell.model in known]
         news = dict.fromkeys([*reversed(above), *models])
         olds = baselines(stated[0].model)
-        readings = [partial(of_rows, new, old) for new in news for old in olds if new != old]
-        yield from _judge(stated, readings, named=isinstance(olds[0], str) or len(models) == 2)
-    for stated in columns.by_column(c for c in cells if columns.is_gain(c.label) and c.model in models).values():
-        left = [cell.column for cell in cells[: cells.index(stated[0])] if cell.column in places]
+        readings = (partial(of_rows, new, old) for new in news for old in olds if new != old)
+        yield from _judge(stated, islice(readings, most), named=isinstance(olds[0], str) or len(models) == 2)
+    for stated in columns.by_column(c for c in cells if columns.is_gain(c.label) and c.model in known).values():
+        left = [cell.column for cell in cells[: position[id(stated[0])]] if cell.column in values.columns]
         near = list(dict.fromkeys([*reversed(left), *places]))
         olds = baselines(stated[0].label)
-        readings = [partial(across, new, old) for new in near for old in near if new != old]
-        readings += [partial(down, place, old) for place in near for old in olds]
-        yield from _judge(stated, readings, named=False)
+        sideways = (partial(across, new, old) for new in near for old in near if new != old)
+        downwards = (partial(down, place, old) for place in near for old in olds)
+        yield from _judge(stated, chain(islice(sideways, most), islice(downwards, most)), named=False)
     if inline := [cell for cell in values.cells if cell.gain]:
         shown = {replace(cell, printed=cell.gain): cell for cell in inline}
 
         def beside(old: str | int, gain: Cell) -> Pair:
             return values.against(shown[gain], old)
 
-        yield from _judge(list(shown), [partial(beside, old) for old in baselines("")], named=len(models) == 2)
+        yield from _judge(list(shown), [partial(beside, old) for old in baselines("")[:most]], named=len(models) == 2)
 
 
 def _expected(pair: Pair, relative: bool) -> tuple[float, float] | None:
@@ -110,13 +121,16 @@ def _holds(gain: Cell, pair: Pair, relative: bool, *, unsigned: bool = False) ->
     )
 
 
-def _judge(stated: list[Cell], readings: Sequence[Reading], *, named: bool) -> Iterator[Finding]:
-    options = [(reading, relative) for reading in readings for relative in (False, True)]
-    if not options:
+def _judge(stated: list[Cell], readings: Iterable[Reading], *, named: bool) -> Iterator[Finding]:
+    support, best = -1, None
+    for reading, relative in ((reading, relative) for reading in readings for relative in (False, True)):
+        if (held := sum(_holds(gain, reading(gain), relative) for gain in stated)) > support:
+            support, best = held, (reading, relative)
+        if support == len(stated):
+            break
+    if best is None:
         return
-    supports = [sum(_holds(gain, reading(gain), relative) for gain in stated) for reading, relative in options]
-    support = max(supports)
-    reading, relative = options[supports.index(support)]
+    reading, relative = best
     testable = [gain for gain in stated if _expected(reading(gain), relative)]
     if support < len(testable) and not named and (support < 2 or 2 * support <= len(testable)):
         message = (

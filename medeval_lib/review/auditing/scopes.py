@@ -7,7 +7,7 @@ from medeval_lib.review.auditing import columns
 
 Scope = Callable[[Cell], Hashable]
 
-_MAX_ROWS = 60  # finding runs takes cubic time
+_MAX_ROWS, _MAX_CELLS = 60, 1_000  # finding runs takes cubic time
 
 
 def whole(_: Cell) -> None:
@@ -31,7 +31,7 @@ def ranked_apart(best: Sequence[Cell], scope: Scope) -> bool:
 def runs(cells: Sequence[Cell], best: Sequence[Cell], faults: Callable[[list[Cell]], int]) -> list[Scope]:
     """Markdown and CSV have no rules between blocks, so find the runs of rows that leave the fewest faults."""
     rows, marked, tops = columns.by_row(cells), set(best), len(columns.by_column(best))
-    if tops < 2 or len(rows) > _MAX_ROWS or not ranked_apart(best, lambda cell: cell.value):
+    if tops < 2 or len(rows) > _MAX_ROWS or len(cells) > _MAX_CELLS or not ranked_apart(best, lambda cell: cell.value):
         return []
     cheapest: dict[int, tuple[int, list[list[Cell]]]] = {0: (0, [])}  # by the number of rows covered
     for end in range(2, len(rows) + 1):
