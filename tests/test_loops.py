@@ -63,6 +63,11 @@ def test_verify_skips_only_the_original_that_cannot_cope(protocol):
     assert "too long" in lcs.reason
 
 
+def test_check_tries_only_the_protocols_on_a_looping_reference():
+    checks = me.check(me.Run(["a b"], ["a " + "b" * WORDS]), {"rouge-1": "12.34"})
+    assert any("too long for so many" in warning for warning in checks.warnings)
+
+
 @pytest.mark.parametrize(
     "unit",
     ["<think>", "<answer>", "<tool_call>", "<judge>", "\\boxed{", "[", "(", "1", "1 ", "\n", " ", "*", "\u0301\u0323"],

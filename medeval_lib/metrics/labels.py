@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from medeval_lib.errors import NotComputed, some
-from medeval_lib.metrics.labeler.labelling import label_report, rules_version
+from medeval_lib.metrics.labeler.labelling import label_report, label_reports, rules_version
 from medeval_lib.metrics.language import are_english, english_only
 from medeval_lib.metrics.learned import chexbert
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean, mean
@@ -31,7 +31,9 @@ class Sides:
 
 
 def _by_rules(texts: Sequence[str]) -> list[Labels]:
-    found = {text: dict(zip(OBSERVATIONS, label_report(text).labels, strict=True)) for text in set(texts)}
+    distinct = list(dict.fromkeys(texts))
+    rows = (dict(zip(OBSERVATIONS, result.labels, strict=True)) for result in label_reports(distinct))
+    found = dict(zip(distinct, rows, strict=True))
     return [found[text] for text in texts]
 
 

@@ -7,12 +7,13 @@ from medeval_lib.errors import NotComputed, count
 from medeval_lib.metrics.metric import Job, Remarks
 from medeval_lib.metrics.tokens import normalised
 
-_ENGLISH = re.compile("the|is|are|and|of|with|without|there|or|within|to|seen|clear|not")
+_ENGLISH = "the|is|are|and|of|with|without|there|or|within|to|seen|clear|not"
 # Frequent in Spanish, Portuguese, French, Italian, German, Dutch or Indonesian reports, and rare in English ones.
-_FOREIGN = re.compile(
+_FOREIGN = (
     "sin|con|del|los|las|de|una|ni|por|sem|com|não|nao|uma|da|pas|les|des|du|une|est|sans|avec|aucun|senza|nei|di|"
     "della|che|kein|keine|ohne|und|der|das|mit|ist|nicht|geen|het|een|van|zonder|tidak|dan|yang|tak|tampak"
 )
+_VOTES = dict.fromkeys(_FOREIGN.split("|"), 1) | dict.fromkeys(_ENGLISH.split("|"), -1)
 _ENOUGH = 2000  # characters
 
 
@@ -24,7 +25,7 @@ def looks_english(text: str) -> bool:
         foreign = sum(len(word) for word in words if not word.isascii() and len(word) > 2 - (word > "\u036f"))
         if foreign > 0.3 * sum(map(len, words)):
             return False
-    return sum(bool(_FOREIGN.fullmatch(word)) - bool(_ENGLISH.fullmatch(word)) for word in words) <= 0
+    return sum(filter(None, map(_VOTES.get, words))) <= 0
 
 
 def are_english(texts: Sequence[str]) -> bool:

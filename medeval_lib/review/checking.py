@@ -11,10 +11,10 @@ from medeval_lib.metrics import imported, r2gen
 from medeval_lib.metrics.judged.judge import AnyJudge
 from medeval_lib.metrics.measuring import measure
 from medeval_lib.metrics.metric import Tools
-from medeval_lib.metrics.preparations import MEDEVALKIT_PTB, as_stored
+from medeval_lib.metrics.preparations import MEDEVALKIT_PTB
 from medeval_lib.metrics.protocols import PROTOCOLS, find_protocol
 from medeval_lib.metrics.registry import METRICS, Request, family_of, needs_a_model, resolve
-from medeval_lib.metrics.tokens import HUGE_TEXT
+from medeval_lib.metrics.tokens import HUGE_TEXT, LONG_TEXT
 from medeval_lib.review import claims as said
 from medeval_lib.review.claims import Candidate, Checked, Checks, Claim
 from medeval_lib.review.conventions import CUSTOM, Convention, prepared_by_hand, without_empty
@@ -183,9 +183,12 @@ def _explore(search: Search, claims: list[Claim]) -> None:
         if any(family_of(claim.metrics[0]) in PROTOCOLS["r2gen"].recipes for claim in claims):
             search.skipped[r2gen.REMEDY] = None
     named = [stated, *(Convention(protocol, stated.run) for protocol in protocols)]
-    huge = max(map(len, as_stored(stated.run).flat())) > HUGE_TEXT
+    # A reference that loops makes every alignment slow, and there are dozens of preparations.
+    huge = max(map(len, stated.run.replies)) > HUGE_TEXT or any(
+        len(text) > LONG_TEXT for texts in stated.run.references for text in texts
+    )
     if huge:
-        search.skipped[f"preparations other than the protocols', as a text has over {HUGE_TEXT:,} characters."] = None
+        search.skipped["preparations other than the protocols', as a text is too long for so many."] = None
     conventions = [*named, *(() if huge else prepared_by_hand(stated.run))]
     if not huge and (filled := without_empty(stated.run)):
         more = [*(Convention(c.protocol, filled) for c in named), *prepared_by_hand(filled)]

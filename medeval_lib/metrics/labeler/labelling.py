@@ -1,6 +1,8 @@
 """A report to its 14 CheXpert-style labels, with the sentence and rule behind each."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import filterfalse, takewhile
 
 from medeval_lib.metrics.labeler.anatomy import descriptions_of, verdict
@@ -20,7 +22,7 @@ from medeval_lib.metrics.labeler.scope import governing_cues
 from medeval_lib.metrics.labeler.sentences import sentences_of
 from medeval_lib.runs.labels import OBSERVATIONS
 
-__all__ = ["OBSERVATIONS", "Labelled", "Mention", "label_report", "rules_version"]
+__all__ = ["OBSERVATIONS", "Labelled", "Mention", "label_report", "label_reports", "rules_version"]
 
 # Raise this with any change to the code that can change a label.
 _ENGINE_VERSION = 1
@@ -49,8 +51,19 @@ class Labelled:
 
 def label_report(text: str) -> Labelled:
     rules = load_rules()
+    return _labelled(text, rules, partial(_mentions, rules=rules))
+
+
+def label_reports(texts: Iterable[str]) -> Iterator[Labelled]:
+    """The same for many reports, which share most of their sentences."""
+    rules = load_rules()
+    read = lru_cache(maxsize=1 << 15)(partial(_mentions, rules=rules))
+    return (_labelled(text, rules, read) for text in texts)
+
+
+def _labelled(text: str, rules: Rules, read: Callable[[str], list[Mention]]) -> Labelled:
     sentences = dict.fromkeys(sentences_of(text, rules))  # what a looping reply repeats is read and listed once
-    mentions = tuple(dict.fromkeys(mention for sentence in sentences for mention in _mentions(sentence, rules)))
+    mentions = tuple(dict.fromkeys(mention for sentence in sentences for mention in read(sentence)))
     labels: dict[str, int | None] = dict.fromkeys(OBSERVATIONS)
     for mention in mentions:
         if _STRENGTH[mention.label] > _STRENGTH[labels[mention.observation]]:
