@@ -36,10 +36,12 @@ MARKS = [
     "：",
 ]
 TAGS = "<think> </think> <answer> </answer> <|im_end|> </s> <tool_call> </tool_call> <judge> </judge> \\boxed{ \\text{"
-ANSWERS = "yes|no|not|Yes|No|A|B|C|a|b|Answer:|answer is|option|or|and|the|edema|phù phổi|có|không|đáp án|là|是|不|答案|نعم|لا"
+ANSWERS = (
+    "yes|no|not|Yes|No|A|B|C|a|b|Answer:|answer is|option|or|and|the|edema|"
+    "phù phổi|có|không|đáp án|là|是|不|答案|نعم|لا"
+)
 NUMBERS = (
-    "0|1|5|10|2.5|1,000|1:30|00:01:30,500|٣|²|s|ms|min|to|between|start|end|秒|1e999"
-NUMBERS += "|Assistant 1|Assistant 2|score"
+    "0|1|5|10|2.5|1,000|1:30|00:01:30,500|٣|²|s|ms|min|to|between|start|end|秒|1e999|Assistant 1|Assistant 2|score"
 )
 FINDINGS = "no|effusion|heart|enlarged|normal|is|or|and|versus|cannot be excluded|not seen|Findings:|History:|the"
 ODD = ["İ", "ı", "ſ", "K", "ß", "ǅ", "Ａ", '{"name": "f"}', '{"answer": "', "null"]
