@@ -27,6 +27,7 @@ def execute(notebook: Path, executed: Path, parameters: dict[str, Any], failed: 
         "progress_bar": {"disable": None, "leave": False, "desc": notebook.stem},
         "stderr_file": sys.stderr,  # progress, and what a judge will cost
         "request_save_on_cell_execute": False,
+        "extra_arguments": ["--IPKernelApp.log_level=CRITICAL"],  # it can log an error while it shuts down
         "kernel_manager_class": _own_kernel(kernels, {FOLDER_VARIABLE: str(executed.parent)}),
     }
     # In the main thread, Ctrl-C would land inside papermill's event loop and print its tracebacks.
