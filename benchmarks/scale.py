@@ -38,8 +38,10 @@ def cost(file: Path, size: int, protocol: str) -> Cost:
     command = [sys.executable, "-m", "medeval_lib", "score", str(file), "--protocol", protocol, "--json"]
     command += [f"--metric={name}" for name in METRICS]
     start = time.perf_counter()
-    output = subprocess.run([sys.executable, "-c", LAUNCHER, *command], stdout=subprocess.PIPE, text=True, check=True)
+    output = subprocess.run([sys.executable, "-c", LAUNCHER, *command], capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - start
+    if output.returncode:
+        sys.exit(output.stderr)
     printed, _, used = output.stdout.strip().rpartition("\n")
     if [(s["n"], bool(s["ci"])) for s in json.loads(printed)["scores"]] != [(size, True)] * len(METRICS):
         sys.exit(f"{protocol}, {size:,} pairs: a score or its interval is missing")
