@@ -87,7 +87,7 @@ def _score_columns(table: Table) -> dict[str, str]:
 
 
 def _metric_name(column: str, table: Table) -> str:
-    if column.lower() == "bleu_score" and fields.find(table, ["radgraphcombined"]):  # CXR-Report-Metric's file
+    if names.plain(column) == "bleuscore" and fields.find(table, ["radgraphcombined"]):  # CXR-Report-Metric's file
         return "bleu-2"
     leaf = column.rpartition(".")[2]
     found = meaning(leaf) or meaning(re.sub(r"(?i)[\W_]*score$", "", leaf))

@@ -34,6 +34,7 @@ def from_document(path: Path, document: Document) -> Table:
 
 def _records(path: Path, value: Any) -> list[dict[str, Any]]:
     if isinstance(value, list):
+        limits.ROWS.check(len(value), path)
         return [_record(entry) for entry in value]
     if not isinstance(value, dict):
         raise InputError(f"{path}: expected a list of items or an object keyed by id, not a lone value.")

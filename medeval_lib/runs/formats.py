@@ -219,7 +219,8 @@ def delimited(path: Path, text: str, usual: str) -> list[Grid]:
         # Tab-separated files are often written with no quoting, so a quote there may be just text.
         for quote in ('"', None) if delimiter == usual == "\t" else ('"',):
             reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, quotechar=quote, strict=True)
-            rows, lines = [], [skipped + 1]
+            rows: list[list[Any]] = []
+            lines = [skipped + 1]
             try:
                 for row in reader:
                     limits.ROWS.check(len(rows) + 1, path)

@@ -34,7 +34,8 @@ def _delimiter_of_header(lines: list[str], named: Collection[str]) -> str | None
         for delimiter in "\t,;":
             cells = [cell.strip('"') for cell in line[:2000].split(delimiter)]
             is_prose = delimiter != "\t" and f"{delimiter} " in line
-            if not is_prose and not any(map(_is_id, cells[:1])) and _known_names(cells, named) > 1:
+            beside_id = delimiter == "\t" and len(cells) > 1 and names.plain(cells[0]) in names.ITEM_IDS
+            if beside_id or (not is_prose and not _is_id(cells[0]) and _known_names(cells, named) > 1):
                 return delimiter
     return None
 
@@ -55,14 +56,31 @@ def from_grids(path: Path, grids: list[Grid], sheets: Sequence[str], named: Coll
     if len(rivals) > 1:
         raise InputError(f"{path}: several sheets could hold the items ({some(rivals)}). Keep one per file.")
     if known or _looks_like_header(grids[0]):
-        table = _with_header(path, grids[best], headers[best][0])
+        table = _with_header(path, grid := grids[best], headers[best][0])
     else:
-        table = _without_header(path, next((grid for grid in grids if _has_id_column(grid.rows)), grids[0]))
+        grid = next((grid for grid in grids if _has_id_column(grid.rows)), grids[0])
+        table = _without_header(path, grid)
     if not known and not table.headerless:
         guess = f"{path}: the first row, {some(list(table.columns))}, was taken for a header."
         table = replace(table, warnings=(guess,))
+    if grid.delimiter == ";":
+        table = _with_decimal_points(table)
     chosen = (f"{path}: read sheet {sheets[best]!r}",) if len(sheets) > 1 else ()
     return replace(table, choices=table.choices + chosen)
+
+
+def _with_decimal_points(table: Table) -> Table:
+    """Where semicolons part the cells, a spreadsheet writes the answer 2.5 as 2,5."""
+    cells = {cell for values in table.columns.values() for cell in values if type(cell) is str and len(cell) < 40}
+    commas = sorted(cell for cell in cells if re.fullmatch(r"(?i)[+-]?\d+,\d+(?:e[+-]?\d+|%)?", cell))
+    if not commas:
+        return table
+    if all(re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell) for cell in commas):
+        doubt = f"{table.path}: {some(commas)} may be thousands or decimals. If decimals, write them with a point."
+        return replace(table, warnings=(*table.warnings, doubt))
+    points = {cell: cell.replace(",", ".") for cell in commas}
+    columns = {name: [points.get(v, v) if type(v) is str else v for v in row] for name, row in table.columns.items()}
+    return replace(table, columns=columns, choices=(*table.choices, f"{table.path}: decimal commas, as in {commas[0]}"))
 
 
 def without_guessed_header(table: Table) -> Table:
@@ -84,7 +102,8 @@ def _known_names(row: list[Any], named: Collection[str]) -> int:
     cells = [str(cell).strip() for cell in _filled(row)]
     # TRUE and FALSE fill data rows, though "true" is also a word for the reference.
     cells = [cell for cell in cells if cell.lower() != "true" and not re.search(r"\.( |$)", cell)]
-    known = sum((cell in named and not cell.isdigit()) or names.is_known(cell) for cell in cells)
+    given = {names.composed(name).lower() for name in named if not name.isdigit()}
+    known = sum(names.composed(cell).lower() in given or names.is_known(cell) for cell in cells)
     return known + len(label_columns(cells))
 
 
@@ -149,6 +168,8 @@ def _with_header(path: Path, grid: Grid, at: int) -> Table:
     for row, line in zip(grid.rows[at + 1 :], grid.lines[at + 1 :], strict=True):
         if width > 1 and not _filled(row) and not (labels_by_position and len(row) >= width):
             continue
+        if len(header) == 1 < len(row) and grid.text and _is_prose(row):
+            row = [grid.delimiter.join(row)]  # where Excel parts cells by semicolons, it does not quote commas
         if _filled(row[len(header) :]) or (grid.text and 1 < width > len(row)):
             raise InputError(
                 f"{path}, row {line}: {count(len(row), 'cell')} under a header of {len(header)}. "
@@ -194,7 +215,11 @@ def _parse_list(text: str) -> Any:
 
 
 def _is_id(cell: Any) -> bool:
-    return re.fullmatch(r"(?=.*\d)[\w./-]+", str(cell).strip()) is not None
+    return re.fullmatch(r"(?=.*\d)[\w./-]+", names.composed(str(cell)).strip()) is not None
+
+
+def _is_prose(row: list[str]) -> bool:
+    return not _is_id(row[0]) and all(cell.startswith(" ") for cell in row[1:])
 
 
 def _has_id_column(rows: list[list[Any]]) -> bool:

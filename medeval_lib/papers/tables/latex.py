@@ -121,7 +121,7 @@ def _expanded(row: str, macros: Macros, size: Tally, place: str) -> str:
             parts = re.split(r"#([1-9])", body)
             parts[1::2] = ["".join(arguments[int(number) - 1 :][:1]) for number in parts[1::2]]
             length = sum(map(len, parts))
-            size.add(length + len(parts) + _EXPANSION_COST)
+            size.add(length + len(parts) + _EXPANSION_COST + len(row) // 100)
             limits.LATEX_ROW.check(len(row) - (end - found.start()) + length, place)
             row, position = row[: found.start()] + "".join(parts) + row[end:], found.start()
     return row

@@ -30,7 +30,7 @@ class Box:
 
     @cached_property
     def number(self) -> Printed | None:
-        return parse_printed(_FRACTION.sub(r"\2\3", self.text))
+        return parse_printed(_FRACTION.sub(r"\2\3", self.text.removeprefix("≈")))
 
     @property
     def out_of(self) -> int | None:

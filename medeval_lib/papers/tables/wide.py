@@ -35,9 +35,11 @@ def _roles(columns: Sequence[Sequence[Box]], numeric: list[int], headings: list[
         if index in numeric and (headings[index][1:] or meaning(keys[index])):
             return False
         unnamed = index in numeric and "".join(headings[index]) in ("", "#")
-        return unnamed or bool(DESCRIPTIVE.fullmatch(keys[index])) or (index in numeric and index < model)
+        return unnamed or bool(DESCRIPTIVE.fullmatch(keys[index])) or (index in numeric and index < first)
 
     model = next((index for index, key in enumerate(keys) if MODEL.fullmatch(key) and index not in numeric), 0)
+    # Numbers left of the models' names describe them, unless the table runs from right to left.
+    first = 0 if any(meaning(keys[index]) for index in numeric if index < model) else model
     sizes = [index for index in numeric if SIZE.fullmatch(keys[index])]
     sizes = [i for i in sizes if all((size_in(box.text) or 0) >= _LEAST_SIZE for box in columns[i] if box.number)]
     used = [index for index, boxes in enumerate(columns) if index not in sizes and any(box.text for box in boxes)]
@@ -64,7 +66,7 @@ def read_wide(lines: Sequence[Line], name: str, place: str, found: Found) -> Non
     keys = [name_key(" ".join(heading[-1:])) for heading in headings]
     roles = _roles(columns, numeric, headings, keys)
     for index, boxes in enumerate(columns):
-        if index not in (*numeric, *roles.names, *roles.settings) and any(box.number for box in boxes):
+        if index not in (*numeric, *roles.names, *roles.settings) and any(map(_opens_with_number, boxes)):
             found.warnings.append(
                 f"{place}: the column {' '.join(headings[index])!r} is mostly not numbers, so it was not audited."
             )
@@ -88,6 +90,10 @@ def read_wide(lines: Sequence[Line], name: str, place: str, found: Found) -> Non
             else:
                 cell = _in_row(cell, texts, keys, heading)
             found.add(line.boxes[index], replace(cell, model=_CITATION.sub("", tidy(cell.model))))
+
+
+def _opens_with_number(box: Box) -> bool:
+    return bool(box.number or re.match(r"\d+[.,]\d", box.text))
 
 
 def _is_turned(rows: list[dict[int, str]], keys: list[str], headings: list[list[str]]) -> bool:

@@ -50,7 +50,10 @@ def averages(cells: Sequence[Cell]) -> Iterator[Finding]:
         if rows:
             originals = {(cell.label, cell.model): cell for cell in block if not columns.is_gain(cell.model)}
             for found in _in_columns(list(map(columns.turned, originals.values())), rows):
-                cell = originals[found.model, found.dataset]
+                # A note on the whole row names no column.
+                cell = originals.get((found.model, found.dataset)) or Cell(
+                    found.table, block[0].group, found.dataset, "", "", ""
+                )
                 yield replace(found, group=cell.group, model=cell.model, dataset=cell.dataset, metric=cell.metric)
 
 

@@ -124,6 +124,12 @@ def direction(cell: Cell) -> int:
     """1 if higher is better, -1 if lower is, and 0 if the heading does not say."""
     if cell.direction:
         return 1 if cell.direction == "↑" else -1
+    return _direction_of(cell.dataset, cell.metric, cell.n)
+
+
+@_remembered
+def _direction_of(dataset: str, metric: str, n: int | None) -> int:
+    cell = Cell("", "", "", dataset, metric, "", n=n)
     if found := meaning(cell.metric):
         return 1 if found.higher_is_better else -1
     return -1 if _LOWER_IS_BETTER.search(cell.label) else 1 if kind(cell) or is_bounded(cell) else 0
