@@ -4,15 +4,16 @@ from medeval_lib.display.bars import bars
 from medeval_lib.display.baseline_plot import baseline_beside_column, baseline_statement
 from medeval_lib.display.clinical import clinical_scores
 from medeval_lib.display.interval_plot import intervals
+from medeval_lib.display.lesion_plot import lesion_types
 from medeval_lib.display.printed import added_tables, printed_table, related_table, scaling
-from medeval_lib.display.profiles import by_finding, diversity, lengths, lesion_types
+from medeval_lib.display.profiles import by_finding, diversity, lengths
 from medeval_lib.display.radar import radar
 from medeval_lib.display.report import Report
 from medeval_lib.display.rescored import accuracies, disagreements, reports, sources, warnings
 from medeval_lib.display.reviewed import as_read, beside_baselines, claims, comparisons, findings, leaders
 from medeval_lib.display.scored import scores, shift
 from medeval_lib.display.standings import gains, lead_statement, leads, quotations, text_claims
-from medeval_lib.display.statements import audit_statement, baselines_statement
+from medeval_lib.display.statements import audit_statement, best_baseline_statement
 from medeval_lib.display.verdicts import checked, unchecked
 from medeval_lib.display.worked import stepwise, worked_answers, worked_items, worked_score, worked_tokens
 from medeval_lib.metrics.judged.lesions import lesion_records
@@ -32,8 +33,8 @@ __all__ = [
     "bars",
     "baseline_beside_column",
     "baseline_statement",
-    "baselines_statement",
     "beside_baselines",
+    "best_baseline_statement",
     "by_finding",
     "checked",
     "claims",

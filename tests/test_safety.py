@@ -162,3 +162,9 @@ def test_the_same_inputs_give_the_same_bytes(no_java, tmp_path):
     first = written("1")
     assert len(first) > 60
     assert first == written("2")
+
+
+def test_a_judges_reply_about_mimic_data_is_not_quoted():
+    run = me.Run(["Worse."] * 2, ["Stable since ___."] * 2, tags={"gpt_eval": ["8 4", "The secret is stable."]})
+    (warning,) = (text for text in me.score(run, "relative-score").warnings if "nothing usable" in text)
+    assert "secret" not in warning

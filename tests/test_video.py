@@ -213,3 +213,17 @@ def test_the_invented_samples_score(path):
 def test_a_spreadsheets_decimal_commas_and_thousands(write):
     path = write("a.csv", "pred_start;pred_end;gt_start;gt_end\n2,5;10;0;10\n900;1 100,0;1 000,0;1 100,0\n0;1;0;1\n")
     assert me.score(me.read(path))["miou"].value == (3 / 4 + 1 / 2 + 1) / 3
+
+
+@pytest.mark.parametrize(
+    ("reply", "gold", "options"),
+    [
+        ("<answer>Forceps, 3 - 9 s</answer>", "Forceps", None),
+        ("Forceps (from 00:03 to 00:09).", "forceps", None),
+        ("2-3 clips, 3–9 s", "2-3 clips", None),
+        ("B [3, 9]", "B", [["A. Hook", "B. Forceps"]]),
+    ],
+)
+def test_a_grounded_answer_is_read_without_its_interval(reply, gold, options):
+    run = me.Run([reply], [gold], options=options, tags={"gt_span": ["[3, 15]"]})
+    assert [score.value for score in me.score(run, ["accuracy", "miou"])] == [1, 0.5]

@@ -36,7 +36,7 @@ def audit_statement(audit: Audit) -> str:
     return " ".join([f"The audit finds {found}{f' ({listed})' * bool(listed)}.", *_quoted_rows(audit)])
 
 
-def baselines_statement(rescoring: Rescoring, dataset: str, metric: str) -> str:
+def best_baseline_statement(rescoring: Rescoring, dataset: str, metric: str) -> str:
     """The best baseline of a dataset's first real test set beside its best system, for a paper's summary."""
     paper, printed = rescoring.paper, rescoring.paper.metrics[metric]
     for results in by_test_set(rescoring):

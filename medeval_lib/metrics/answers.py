@@ -11,10 +11,12 @@ import numpy as np
 from medeval_lib.errors import NotComputed, count, some
 from medeval_lib.metrics import medevalkit, multimedeval
 from medeval_lib.metrics.choices import option_texts, read_choice
+from medeval_lib.metrics.grounding import has_interval_golds, is_grounded
 from medeval_lib.metrics.metric import Answer, Job, Metric, Remarks, Statistics, for_mean
 from medeval_lib.metrics.ngrams import Bools, ratio
 from medeval_lib.metrics.replies import answer_key, short_answer, stated, statements, visible
 from medeval_lib.metrics.rouge import best_f1
+from medeval_lib.metrics.time_spans import without_spans
 from medeval_lib.metrics.tokens import normalised
 from medeval_lib.metrics.yes_no import as_polarity, read_yes_no
 from medeval_lib.runs.run import Run, Texts
@@ -74,7 +76,10 @@ def _gold_choice(gold: str, texts: list[str]) -> int | None:
 
 def _careful(job: Job) -> Judged:
     run = job.run
-    answers = tuple(map(read_answer, run.replies, run.references, options_of(run), run.questions))
+    replies, golds = run.replies, run.references
+    if is_grounded(run) and not has_interval_golds(run):
+        replies, golds = tuple(map(without_spans, replies)), tuple(tuple(map(without_spans, texts)) for texts in golds)
+    answers = tuple(map(read_answer, replies, golds, options_of(run), run.questions))
     strays = [
         name for name, a, options in zip(run.ids, answers, run.options, strict=True) if options and a.kind != "choice"
     ]

@@ -36,6 +36,9 @@ _KEYED = re.compile(
 _OTHER_UNIT = re.compile(r" ?(?:[%°]|(?!(?:in|of|when|where|while|during|and|or|is|as|the|answer)\b)[^\W\d])")
 _COUNTED = re.compile(r"(?:frame|step|phase|grade|stage|option|slice|level)s?:? (?:from )?$")
 
+_ANY_CASE = [re.compile(pattern.pattern, re.IGNORECASE) for pattern in (_PAIR, _RANGE)]
+_AROUND_A_CUT = re.compile(r"(?i)[ ,;:(\[]{0,3}(?:\b(?:at|from|during|in|time|interval):? )?\0[)\]]?")
+
 _TAG = re.compile(r"(?i)<(/?)(think|thinking|reasoning|thought|tool_call|tool_response|answer)>")
 _PLAIN = str.maketrans(dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("\"'`*$\\") | {"\n": " | ", "٫": "."})
 
@@ -77,6 +80,16 @@ def stated_spans(reply: str) -> list[Span]:
         if spans := spans_in(text):
             return spans if re.match(r"\s*\[\s*[\[{(]", text) else spans[::-1]
     return []
+
+
+def without_spans(text: str) -> str:
+    """A grounded answer without its interval: `Forceps, from 3 to 9 s` is `Forceps`. A bare `2-3` may be the answer."""
+
+    def cut(found: re.Match[str]) -> str:
+        return found[0] if all(map(_is_bare, found.groups("")[1:])) and found.re is _ANY_CASE[1] else "\0"
+
+    marked = _ANY_CASE[1].sub(cut, _ANY_CASE[0].sub(cut, re.sub("[‐‑‒–—]", "-", text)))
+    return _AROUND_A_CUT.sub("", marked) if "\0" in marked else text
 
 
 def _said(reply: str) -> tuple[str, str]:

@@ -10,9 +10,10 @@ from medeval_lib.papers.model import Dataset
 from medeval_lib.review.blind import SHUFFLED, blind_runs, shuffled, with_replies
 from medeval_lib.review.comparing import Comparisons, compare
 from medeval_lib.review.intervals import cluster_codes
-from medeval_lib.review.outputs import Output, Outputs, fingerprint, gold_items, is_known_dataset
+from medeval_lib.review.outputs import Output, Outputs, is_known_dataset
 from medeval_lib.review.pairing import rows_in
 from medeval_lib.review.rescoring import Rescored, Rescoring, rescore
+from medeval_lib.review.splits import fingerprint, gold_items
 from medeval_lib.runs import catalogue, training
 from medeval_lib.runs.names import name_key
 from medeval_lib.runs.run import Run

@@ -1,8 +1,6 @@
 """Gather the outputs to score beside a paper: public ones, the invented sample, and a user's own."""
 
-import hashlib
 import re
-from collections import defaultdict
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache
@@ -11,15 +9,15 @@ from pathlib import Path
 from typing import Literal
 
 from medeval_lib.errors import InputError, count, some, unknown
-from medeval_lib.metrics import multimedeval
 from medeval_lib.metrics.answers import options_of
 from medeval_lib.metrics.registry import has_short_answers
 from medeval_lib.papers import loading
 from medeval_lib.papers.model import Dataset, Paper
 from medeval_lib.review.attaching import attach
+from medeval_lib.review.splits import mismatch_of, with_images
 from medeval_lib.runs import catalogue, folders, training
 from medeval_lib.runs.names import name_key
-from medeval_lib.runs.reading import read, read_split
+from medeval_lib.runs.reading import read
 from medeval_lib.runs.run import Run
 
 Owner = Literal["public", "authors", "sample", "user"]
@@ -94,10 +92,10 @@ def public_outputs(paper: Paper, data: str = "auto") -> Outputs:
         run = read(*files)
         if isinstance(scores := paths.get(public.scores), Path):
             run = attach(run, scores)
-        run = _with_images(dataset, run.take(_selected(dataset, run)) if dataset.items else run)
+        run = with_images(dataset, run.take(_selected(dataset, run)) if dataset.items else run)
         owner: Owner = "authors" if public.authors else "public"
         source = entry.url.rpartition("/")[0] if others else entry.url
-        mismatch, credit = public.other_split or _mismatch(dataset, run), f"{entry.credit} ({entry.licence})"
+        mismatch, credit = public.other_split or mismatch_of(dataset, run), f"{entry.credit} ({entry.licence})"
         found.append(Output(public.model, dataset, run, owner, source, mismatch, credit, note=public.authors))
     remedy = "With a connection, run `medeval data fetch`, then run this again."
     if not found:
@@ -128,8 +126,8 @@ def own_outputs(paper: Paper, folder: str | PathLike[str]) -> Outputs:
                     f"{other.source} and {file.path} both hold {file.model} on {dataset.name}. "
                     "Keep one, or rename a model's folder."
                 )
-            run = _with_images(dataset, run)
-            output = Output(file.model, dataset, run, "user", str(file.path), _mismatch(dataset, run))
+            run = with_images(dataset, run)
+            output = Output(file.model, dataset, run, "user", str(file.path), mismatch_of(dataset, run))
             found[paper.model_key(file.model), dataset.name] = output
     known = dict.fromkeys(d.folders[0] if d.items else d.name for d in paper.datasets.values())
     notice = (
@@ -217,63 +215,3 @@ def _read_result(paper: Paper, file: folders.ResultFile) -> tuple[list[tuple[Dat
     wanted = some([value for dataset in datasets for value in next(iter(dataset.items.values()), ())], 6)
     notice = f"{file.path}: left out {count(left, 'item')}, as {paper.name} scores only those marked {wanted}."
     return parts, [notice] * bool(left)
-
-
-def fingerprint(run: Run) -> str:
-    """A hash of the questions and references, in any order, case and punctuation."""
-    texts = [
-        "".join(("" if run.sections else question, *golds))
-        for question, golds in zip(run.questions, run.references, strict=True)
-    ]
-    return hashlib.sha256("\n".join(sorted(map(name_key, texts))).encode(errors="replace")).hexdigest()[:16]
-
-
-def golds_fingerprint(run: Run) -> str:
-    """For files without questions, as MultiMedEval writes them. Its cleaning of the golds makes no difference."""
-    return fingerprint(Run(run.replies, [multimedeval.clean(golds[0]) for golds in run.references]))
-
-
-def _mismatch(dataset: Dataset, run: Run) -> str:
-    if dataset.n is None:
-        return "we do not have the paper's test list"
-    if len(run) != dataset.n:
-        return f"{len(run):,} items where the paper has {dataset.n:,}"
-    if dataset.sections and "+".join(run.sections) != dataset.sections:
-        return f"references not given as {dataset.sections.replace('+', ' and ')}"
-    by_golds = dataset.golds and not any(run.questions)
-    if golds_fingerprint(run) != dataset.golds if by_golds else dataset.fingerprint not in ("", fingerprint(run)):
-        return f"not the paper's {dataset.n:,} test items"
-    return ""
-
-
-def gold_items(dataset: Dataset, *, test: bool) -> Run:
-    """The test items of a dataset's catalogued gold file, or all the others."""
-    gold = read_split(catalogue.fetch(dataset.gold))
-    tested = (all(gold.tags[tag][i] in values for tag, values in dataset.test_rows.items()) for i in range(len(gold)))
-    return gold.take([index for index, flag in enumerate(tested) if flag == test])
-
-
-def _with_images(dataset: Dataset, run: Run) -> Run:
-    """Result files rarely name their images, but the gold file does."""
-    if (
-        run.clusters
-        or not dataset.gold
-        or dataset.task != "answers"
-        or _mismatch(dataset, run)
-        or not catalogue.locate(dataset.gold)
-    ):
-        return run
-    gold = gold_items(dataset, test=True)
-    ours, theirs = (
-        [(name_key(question), name_key(texts[0])) for question, texts in zip(r.questions, r.references, strict=True)]
-        for r in (run, gold)
-    )
-    clusters = gold.clusters
-    if ours != theirs:
-        # In another order, an item's image is known only if no other image has its question and answer.
-        images = defaultdict(set)
-        for item, image in zip(theirs, gold.clusters or (), strict=True):
-            images[item].add(image)
-        clusters = tuple(min(images[item]) if len(images[item]) == 1 else "" for item in ours)
-    reading = replace(run.reading, files=run.reading.files + gold.reading.files, cluster_field="image")
-    return replace(run, clusters=clusters, reading=reading)

@@ -92,7 +92,8 @@ def read(
     if problems:
         first = replies[min(problems)]
         tally = ", ".join(f"{number:,} {problem}" for problem, number in Counter(problems.values()).items())
-        account = f"{tally}; the first: {shorten(first.detail or first.text, 100)!r}"
+        quoted = first.detail or ("" if mimic.in_run(job.run) else first.text)  # a judge may repeat the report
+        account = tally + f"; the first: {shorten(quoted, 100)!r}" * bool(quoted)
         if not values:
             raise NotComputed(f"None of the judge's {count(len(replies), 'reply', 'replies')} is usable ({account}).")
         ids = some([job.run.ids[item] for item in sorted(problems)])
