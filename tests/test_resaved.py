@@ -190,7 +190,7 @@ def test_label_one_column(save, kind, how):
 @matrix(*DELIMITED, "xlsx")
 def test_label_files(save, kind, how):
     header = ["id", "Cardiomegaly", "Edema", "Consolidation", "Atelectasis", "Pleural Effusion"]
-    ours = [header, ["8", "0.0", "1.0", "", "", ""], ["7", "1.0", "", "", "-1.0", ""]]
+    ours = [header, ["8", "0.0", "1.0E+00", "", "", ""], ["7", "1.0", "", "", "-1.0", ""]]
     theirs = [header, ["7", "1.0", "", "", "", ""], ["8", "1.0", "", "", "", ""]]
     labels = me.read(save("ours", ours, kind, how), save("theirs", theirs)).imported["labels of predictions"]
     assert [tuple(row.values()) for row in labels.values] == [(1, None, None, -1, None), (0, 1, None, None, None)]

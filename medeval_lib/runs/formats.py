@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -222,13 +223,13 @@ def delimited(path: Path, text: str, usual: str) -> list[Grid]:
             rows: list[list[Any]] = []
             lines = [skipped + 1]
             try:
-                for row in reader:
-                    limits.ROWS.check(len(rows) + 1, path)
+                for row in islice(reader, limits.ROWS.most + 1):
                     rows.append(row)
                     lines.append(skipped + reader.line_num + 1)
             except csv.Error as error:
                 failures.append(f"{path}, line {lines[-1]}: a quotation mark is unbalanced ({error}).")
             else:
+                limits.ROWS.check(len(rows), path)
                 limits.CELLS.check(sum(map(len, rows)), path)
                 grids.append(Grid(rows or [[]], lines[: len(rows) or 1], text, delimiter))
                 break

@@ -40,7 +40,7 @@ def split_labels(table: Table) -> tuple[Table, list[Labels]]:
 
 def _label(table: Table, column: str, row: int) -> int | None:
     value = table.columns[column][row]
-    text = str(value).strip().lower().replace("−", "-").replace(",", ".")
+    text = str(value).strip().lower().replace("−", "-").replace(",", ".").removesuffix("e+00")
     text = text.rstrip("0").removesuffix(".") if "." in text else text
     if text not in _VALUES:
         raise InputError(
