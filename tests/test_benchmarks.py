@@ -18,7 +18,7 @@ import medeval_lib as me
 from medeval_lib.errors import InputError
 from medeval_lib.models.benchmarks.loading import Item, Skipped, describe, load
 from medeval_lib.models.media import PetCt, Still, Video, Volume
-from medeval_lib.review.outputs import fingerprint
+from medeval_lib.review.splits import fingerprint
 from medeval_lib.runs import catalogue
 
 # Three items on two images, so that a cluster shows.

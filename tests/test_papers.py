@@ -146,7 +146,7 @@ def test_another_patients_report_is_never_ones_own(write, tmp_path):
     rows = [{"patient_id": f"p{i // 3}", "generated": "x", "ground_truth": f"báo cáo p{i // 3}"} for i in range(9)]
     write("mine/ViMed-PET/results.json", rows)
     paper = me.paper("vimedpet")
-    _, other = nb.with_baselines(nb.rescore(paper, nb.own_outputs(paper, tmp_path), resamples=0))
+    *_, other = nb.with_baselines(nb.rescore(paper, nb.own_outputs(paper, tmp_path), resamples=0))
     assert other.protocol["rouge-1"].value == pytest.approx(0.8)  # b, o, c, o match, and the patient never does
 
 

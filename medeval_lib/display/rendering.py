@@ -139,7 +139,7 @@ def to_latex(table: Table) -> str:
             rf"\begin{{tabular}}{{{''.join(alignment(*pair) for pair in enumerate(table.columns))}}}",
             *lines,
             r"\bottomrule",
-            r"\end{tabular}}",
+            r"\end{tabular}}\smallskip",
             *(rf"\par{{\footnotesize\raggedright {for_latex(note)}\par}}" for note in table.notes),
             "\\end{table}\n",
         ]

@@ -1,5 +1,6 @@
 """A paper as data: its printed cells, and how each column was made."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -214,6 +215,14 @@ class Paper:
     @cached_property
     def _datasets(self) -> dict[Cell, Dataset]:
         return {cell: dataset for dataset in self.datasets.values() for cell in self.cells if dataset.holds(cell)}
+
+    @cached_property
+    def in_several_tables(self) -> set[tuple[str, str, str]]:
+        """Each model, dataset and metric that needs its table's name to be found."""
+        places = {
+            (cell.table, (cell.model, *cell.column)) for cell in self.cells if not self.tables[cell.table].repeats
+        }
+        return {place for place, tables in Counter(place for _, place in places).items() if tables > 1}
 
     def metrics_of(self, dataset: Dataset) -> list[PrintedMetric]:
         printed = {cell.metric for cell, holder in self._datasets.items() if holder is dataset}

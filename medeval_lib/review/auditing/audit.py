@@ -78,13 +78,12 @@ class Audit(Shown):
 
 
 def where(paper: Paper, found: Finding) -> str:
-    twins = {
-        cell.table
-        for cell in paper.cells
-        if (cell.model, *cell.column) == (found.model, found.dataset, found.metric)
-        and not paper.tables[cell.table].repeats
-    }
-    table = found.table if len(paper.tables) > 1 and (not found.dataset or len(twins) > 1) else ""
+    table = (
+        found.table
+        if len(paper.tables) > 1
+        and (not found.dataset or (found.model, found.dataset, found.metric) in paper.in_several_tables)
+        else ""
+    )
     return ", ".join(
         filter(
             None, [found.model, f"{found.dataset} {found.metric}".strip(), table and f"in {paper.tables[table].title}"]
