@@ -31,6 +31,11 @@ def some(values: Sequence[object], limit: int = 3, *, quoted: bool = True) -> st
     return f"{shown} and {len(values) - limit:,} more" if len(values) > limit else shown
 
 
+def some_ids(ids: Sequence[object], limit: int = 3) -> str:
+    """An id of several words may be a patient's report in the wrong column, and messages reach shared files."""
+    return some([name if len(str(name).split(maxsplit=4)) < 4 else "(a text)" for name in ids], limit)
+
+
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 

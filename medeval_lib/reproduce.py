@@ -69,7 +69,8 @@ def reproduce(name: str, given: Mapping[str, str], out: Path) -> tuple[Path, dic
         manifest = results.write_manifest(
             folder, {"notebook": name, "parameters": known | parameters, "versions": versions}
         )
-    failed.unlink(missing_ok=True)
+    if failed.is_file() and b'"papermill"' in failed.read_bytes():
+        failed.unlink(missing_ok=True)
     return out / name / f"{name}.html", manifest
 
 

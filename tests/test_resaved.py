@@ -278,3 +278,31 @@ def test_a_comma_that_may_part_thousands_is_left_with_a_warning(write):
 
 def test_an_answer_that_is_also_a_columns_name_stays_an_item(write):
     assert len(me.read(write("a.csv", "yes\nimage\nno\n"), write("b.txt", "yes\ntext, image\nyes\n"))) == 3
+
+
+def test_a_header_in_excels_one_column_text_is_no_item(write):
+    ours = write("p.txt", 'prediction\r\n"No effusion,\nno edema."\r\nCardiomegaly.\r\n'.encode("utf-16"))
+    run = me.read(ours, write("r.txt", "Report\nNo effusion.\nCardiomegaly.\n"))
+    assert (run.replies, run.references[0]) == (("No effusion,\nno edema.", "Cardiomegaly."), ("No effusion.",))
+
+
+def test_a_note_below_the_table_is_left_out_and_named(write):
+    run = me.read(write("a.csv", "id,prediction,reference\n1,a,b\n2,c,d\n,,\nSource: our run,,\n"))
+    assert (len(run), "note below the table (row 5)" in run.reading.warnings[0]) == (2, True)
+
+
+def test_a_likely_title_with_no_header_gets_a_warning(medeval, write):
+    result = medeval("label", write("t.csv", "Pneumonia cohort 2025\nNo effusion.\nCardiomegaly is mild.\n"))
+    assert "delete it if it is a title" in result.err
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("phô\u0309i pha\u0309i", "cp1258"), ("café", "mac_roman")])
+def test_another_code_page_is_refused(write, text, encoding):
+    with pytest.raises(me.InputError, match="Save the file as UTF-8"):
+        me.read(write("a.csv", f"prediction,reference\n{text},x\n".encode(encoding)))
+
+
+def test_names_in_a_plain_table_keep_their_characters(write):
+    models = ["VLM <base>", "VLM <large>", "Ours $5", "llava__v2", "<script>alert(1)</script>"]
+    audit = me.audit(write("t.csv", [{"Model": name, "BLEU-4": "**0.2**"} for name in models]))
+    assert [(cell.model, cell.mark) for cell in audit.paper.cells] == [(name, "bold") for name in models]

@@ -168,3 +168,8 @@ def test_a_judges_reply_about_mimic_data_is_not_quoted():
     run = me.Run(["Worse."] * 2, ["Stable since ___."] * 2, tags={"gpt_eval": ["8 4", "The secret is stable."]})
     (warning,) = (text for text in me.score(run, "relative-score").warnings if "nothing usable" in text)
     assert "secret" not in warning
+
+
+def test_a_report_in_the_id_column_is_not_quoted():
+    run = me.Run([None, "Clear."], ["Edema.", "Clear."], ids=["___M with a secret cough", "7"])
+    assert "secret" not in " ".join(me.score(run, "rouge-l").warnings)

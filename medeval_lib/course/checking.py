@@ -1,12 +1,10 @@
 """Check an answer to an exercise, and give a hint if it is wrong."""
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping
 from copy import deepcopy
 from numbers import Real
 from typing import Any
-
-import numpy as np
 
 from medeval_lib.course.exercises import EXERCISES, Case, Exercise
 from medeval_lib.errors import shorten, unknown
@@ -57,7 +55,7 @@ def _problem(exercise: Exercise, case: Case, answer: Any) -> str:
         return _blank(exercise)
     if answer is None:
         return f"{said} nothing. Does every path through your function end in `return`?"
-    answer = answer.tolist() if isinstance(answer, np.ndarray | np.generic) else answer
+    answer = answer.tolist() if hasattr(answer, "tolist") else list(answer) if isinstance(answer, KeysView) else answer
     if _same(answer, case.right, exercise.tolerance):
         return ""
     hints = (hint for hint, wrong in _mistakes(case).items() if _same(answer, wrong, exercise.tolerance))

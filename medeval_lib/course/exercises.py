@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from math import exp, log, sqrt
 from typing import Any
 
+from medeval_lib.metrics.language import looks_english
 from medeval_lib.review.labelled import label
 from medeval_lib.review.scoring import score
 from medeval_lib.runs.run import Run
@@ -39,7 +40,7 @@ def _misleading(report: Any) -> str:
     reference = "The heart is normal in size. There is no pneumothorax on the left side."
     if not isinstance(report, str) or not report.strip():
         return "The answer should be a report, in quotes."
-    if not report.isascii() or label([report]).to_frame()["Pneumothorax"][0] != 1:
+    if not looks_english(report) or label([report]).to_frame()["Pneumothorax"][0] != 1:
         return "The labeler finds no definite pneumothorax in it.\nHint: State one plainly, in English."
     value = score(Run([report], [reference]), "rouge-l", resamples=0)["rouge-l"].value
     return "" if value >= 0.9 else f"Its ROUGE-L is {value:.2f}.\nHint: Keep more of the reference's words, in order."
@@ -158,6 +159,7 @@ _CLINICAL = {
         Case(("effusion without edema", "effusion"), False, hint="A cue reaches only the words after it."),
         Case(("effusion without edema", "edema"), True, hint="There is more than one cue."),
         Case(("no mass but an effusion", "effusion"), False, hint="Where does the reach of 'no' end?"),
+        Case(("no effusion but a mass", "effusion"), True, hint="A later 'but' changes nothing before it."),
         Case(("a mass but no effusion", "effusion"), True, hint="A cue after 'but' starts afresh."),
     ),
     "2.3": _exercise(
@@ -172,6 +174,7 @@ _CLINICAL = {
                 "The first report need not be the commonest.": 2 / 8,
             },
         ),
+        Case((["Clear.", "Clear.", "Clear.", "Mass."],), 3 / 4, hint="The last report need not be the commonest."),
     ),
     "2.4": _exercise(
         "Count the hits, the false alarms and the misses. Correct negatives play no part.",
@@ -187,6 +190,7 @@ _CLINICAL = {
             },
         ),
         Case(([1, 1, 0], [1, 0, 0]), 2 / 3),
+        Case(([1, 0], [0, 0]), 0.0, hint="A system that finds nothing has no precision. Work from the three counts."),
         Case(([0, 0], [0, 0]), 0.0, hint="If neither side has the finding, there is nothing to divide by."),
     ),
     "2.5": _exercise(
@@ -251,6 +255,7 @@ _ANSWERS = {
                 "That is the model's mean mark. The reference's marks play a part too.": 6,
             },
         ),
+        Case(([1, 2, 9], [10, 10, 10]), (0.1 + 0.2 + 0.9) / 3, {"That is the median. Take the mean.": 0.2}),
     ),
     "3.4": _exercise(
         "Each answer is its own control. Compare its two marks, then average.",
@@ -264,6 +269,7 @@ _ANSWERS = {
                 "That is how often the first place wins. We want by how many marks.": 2 / 4,
             },
         ),
+        Case(([5, 6], [7, 7]), -3 / 2, hint="A judge may favour the second place. Keep the sign."),
     ),
     "3.5": _exercise(
         "Find each grader's share of 'right'. Two coins with those odds agree on heads, and also on tails.",
@@ -278,6 +284,7 @@ _ANSWERS = {
             },
         ),
         Case(([1, 1, 1, 0], [1, 1, 1, 1]), 0.0),
+        Case(([1, 1, 0, 0], [1, 0, 1, 0]), 0.0, hint="Equal shares are not agreement. Compare item by item."),
     ),
 }
 
@@ -302,6 +309,7 @@ _LANGUAGES = {
         Case(("ph\u1ed5i", "pho\u0302\u0309i"), True, hint="These differ only in their Unicode form."),
         Case(("pho\u0302\u0309i", "ph\u1ed5i"), True, hint="Normalise both texts, not one."),
         Case(("PHỔI", "phổi"), True, hint="Case should not matter."),
+        Case(("phổi", "PHỔI"), True, hint="Bring both texts to one case."),
         Case(("tăng", "tầng"), False, hint="These are different words. Keep the accents."),
     ),
     "4.3": _exercise(
@@ -309,6 +317,8 @@ _LANGUAGES = {
         Case(("كُتْلَةٌ",), "كتلة", hint="Delete the whole range of marks, with both its ends, and nothing else."),
         Case(("كتـــلة",), "كتلة", hint="The stretching stroke has a code point of its own."),
         Case(("رِئَة",), "رئة", {"The hamza belongs to the spelling. Do not delete every combining mark.": "رية"}),
+        Case(("جد\u064bا",), "جدا", hint="Does your range include its first mark?"),
+        Case(("pho\u0302\u0309i",), "pho\u0302\u0309i", hint="Other scripts' combining marks must stay."),
         Case(("phổi phải",), "phổi phải", hint="Vietnamese must come through unchanged."),
     ),
     "4.4": _exercise(
@@ -360,14 +370,15 @@ _STATISTICS = {
     ),
     # A resample of 200 ones and 200 zeros is binomial, with a standard deviation of 0.025.
     "5.2": _exercise(
-        "Draw as many scores as there are, with `rng.choice`, and keep the mean. Repeat, then use `np.percentile`.",
+        "Draw as many scores as there are, with `rng.choice`, and keep the mean. Repeat with the same generator, "
+        "then use `np.percentile`, which counts from 0 to 100.",
         Case(
             ([1, 0] * 200, 10_000),
             (0.5 - 1.96 * 0.025, 0.5 + 1.96 * 0.025),
             {
                 "That interval holds 90%. How much should each tail leave out?": (0.459, 0.541),
                 "All your resamples have the same mean. Draw with replacement.": (0.5, 0.5),
-                "Those are percentiles of the scores. Take them of the resamples' means.": (0, 1),
+                "Those are percentiles of single scores. Draw a whole resample (`size=`), and take its mean.": (0, 1),
                 "Give the lower end first.": (0.549, 0.451),
             },
         ),
@@ -405,7 +416,11 @@ _STATISTICS = {
     ),
     "5.5": _exercise(
         "Try every count from 0 to n. Does any of them round to the printed value?",
-        Case((66.1, 451), True, hint="Round 100 × count / n to one decimal before you compare."),
+        Case(
+            (66.1, 451),
+            True,
+            hint="Round 100 × count / n to one decimal before you compare. Multiply first, then round.",
+        ),
         Case((66.2, 451), False, hint="Round to one decimal, as the table does. Close is not enough."),
         Case((66.3, 451), True, hint="Round to the nearest. Do not cut digits off."),
         Case((100.0, 451), True, hint="A model may get every question right."),

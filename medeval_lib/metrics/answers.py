@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from medeval_lib.errors import NotComputed, count, some
+from medeval_lib.errors import NotComputed, count, some_ids
 from medeval_lib.metrics import medevalkit, multimedeval
 from medeval_lib.metrics.choices import option_texts, read_choice
 from medeval_lib.metrics.grounding import has_interval_golds, is_grounded
@@ -84,7 +84,7 @@ def _careful(job: Job) -> Judged:
         name for name, a, options in zip(run.ids, answers, run.options, strict=True) if options and a.kind != "choice"
     ]
     warning = (
-        f"The gold of {count(len(strays), 'item')} ({some(strays)}) names none of the options, so it was "
+        f"The gold of {count(len(strays), 'item')} ({some_ids(strays)}) names none of the options, so it was "
         "compared as text. Give the gold as an option's letter or text, not its number."
     )
     return answers, Remarks(warnings=(warning,) if strays else ())

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from medeval_lib.errors import NotComputed, count, some
+from medeval_lib.errors import NotComputed, count, some, some_ids
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean
 from medeval_lib.metrics.time_spans import Span, iou, spans_in, stated_spans
 from medeval_lib.runs import spans
@@ -100,7 +100,7 @@ def _overlaps(run: Run) -> Statistics:
         "several gold intervals, scored by the best overlap": (gold[1:] for gold in golds),
     }
     warnings = tuple(
-        f"{count(len(ids), 'item')} with {what} (ids {some(ids)})."
+        f"{count(len(ids), 'item')} with {what} (ids {some_ids(ids)})."
         for what, flags in remarks.items()
         if (ids := [name for name, flag in zip(run.ids, flags, strict=True) if flag])
     )

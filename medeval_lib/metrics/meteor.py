@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from medeval_lib.errors import NotComputed, count, some
+from medeval_lib.errors import NotComputed, count, some_ids
 from medeval_lib.metrics import java
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean
 from medeval_lib.metrics.ngrams import Floats, ratio
@@ -83,7 +83,7 @@ def _java(job: Job) -> Statistics:
     rows[(rows[:, _MATCHED] == rows[:, _LENGTHS]).all(axis=1) & (rows[:, _CHUNKS] == 1), _CHUNKS] = 0
     reason = (
         f"the jar cannot align texts as long and repetitive as those of {count(len(cut), 'item')} "
-        f"({some([job.run.ids[item] for item in cut])}), so it read their start and the rest counts as unmatched"
+        f"({some_ids([job.run.ids[item] for item in cut])}), so it read their start and the rest counts as unmatched"
     )
     return Statistics(rows, _language(job) + (Remarks({"aligned": "start"}, (), (reason,)) if cut else Remarks()))
 

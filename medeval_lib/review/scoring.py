@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from medeval_lib.errors import InputError, NotComputed, count, some, unknown
+from medeval_lib.errors import InputError, NotComputed, count, some_ids, unknown
 from medeval_lib.metrics import originals
 from medeval_lib.metrics.judged.judge import AnyJudge, as_judge
 from medeval_lib.metrics.measuring import Measurement, measure
@@ -164,7 +164,7 @@ def run_warnings(run: Run) -> list[str]:
 
     def listed(flags: Iterable[bool], what: str) -> None:
         if ids := [name for name, flag in zip(run.ids, flags, strict=True) if flag]:
-            warnings.append(f"{count(len(ids), 'item')} with {what} kept in n (ids {some(ids)}).")
+            warnings.append(f"{count(len(ids), 'item')} with {what} kept in n (ids {some_ids(ids)}).")
 
     for problem in (REFUSED, CUT_OFF):  # as `predict` records them
         if problem in run.tags.get("problem", ()):

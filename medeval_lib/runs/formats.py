@@ -150,6 +150,8 @@ def decode(path: Path, data: bytes) -> tuple[str, tuple[str, ...]]:
         # Mostly valid UTF-8 is a damaged file; long runs of high bytes are some other code page.
         rest = data.decode("utf-8", errors="replace")
         damaged = len(re.findall(r"[^\x00-\x7f\ufffd]", rest)) > rest.count("\ufffd")
+        # Vietnamese and Mac code pages put what would be a capital in the middle of a word.
+        damaged = damaged or re.search("[a-zà-ÿ][À-ÖØ-ÞŠŽ]", text) is not None
         if not encoding.startswith("utf-8") or damaged or "\ufffd" in text or re.search(rb"[\x80-\xff]{4}", data):
             raise InputError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
         warnings = (f"{path} is not UTF-8 (see line {line}), so it was read as Windows-1252.",)

@@ -30,6 +30,8 @@ def from_lines(path: Path, lines: list[str], named: Collection[str]) -> Table:
 
 
 def _delimiter_of_header(lines: list[str], named: Collection[str]) -> str | None:
+    if lines and len(lines[0]) < 40 and lines[0].strip() and _heads_a_column(lines[0].strip('" ')):
+        return "\t"
     for line in lines[:_HEADER_SEARCH_ROWS]:
         for delimiter in "\t,;":
             cells = [cell.strip('"') for cell in line[:2000].split(delimiter)]
@@ -45,7 +47,17 @@ def _without_delimiter(path: Path, lines: list[str]) -> Table:
     if _has_id_column(cut):
         return _without_header(path, Grid(cut, list(range(1, len(lines) + 1))))
     rows = range(1, len(lines) + 1)
-    return alternating.table_of(path, lines, rows) or Table(path, {"text": list(lines)}, rows, "line", headerless=True)
+    return alternating.table_of(path, lines, rows) or Table(
+        path, {"text": list(lines)}, rows, "line", headerless=True, warnings=_title_doubt(path, lines)
+    )
+
+
+def _title_doubt(path: Path, texts: Sequence[Any]) -> tuple[str, ...]:
+    """With no header, a title cannot be told from a text, except that it is the only one that is no sentence."""
+    first, *rest = [str(text).strip() for text in texts[:50]] or [""]
+    stops = [text.endswith(".") for text in rest if text]
+    doubt = f"{path}: the first row has no full stop, unlike the others. It is kept; delete it if it is a title."
+    return (doubt,) if first and len(stops) > 1 and all(stops) and "." not in first else ()
 
 
 def from_grids(path: Path, grids: list[Grid], sheets: Sequence[str], named: Collection[str]) -> Table:
@@ -126,7 +138,12 @@ def _under_title(above: list[list[Any]], row: list[Any]) -> bool:
         return False
     if len(cells) > 1:
         return all(len(title) == 1 for title in titles) and names.is_id(cells[0])
-    name = cells[0]
+    return _heads_a_column(cells[0])
+
+
+def _heads_a_column(name: str) -> bool:
+    if re.search(r"[.,;\t]", name):
+        return False
     says_whose = names.is_prediction(name) or (names.is_reference(name) and not names.is_vague(name))
     return says_whose or names.plain(name) in names.NEUTRAL[0]
 
@@ -165,7 +182,8 @@ def _with_header(path: Path, grid: Grid, at: int) -> Table:
     # A blank row is an empty text in a single column, and the labels of one in a label file with no ids.
     labels_by_position = label_columns(header) and not any(map(names.is_id, header))
     rows, lines = [], []
-    for row, line in zip(grid.rows[at + 1 :], grid.lines[at + 1 :], strict=True):
+    end = _end_of_items(grid.rows, at) if width > 1 else len(grid.rows)
+    for row, line in zip(grid.rows[at + 1 : end], grid.lines[at + 1 : end], strict=True):
         if width > 1 and not _filled(row) and not (labels_by_position and len(row) >= width):
             continue
         if len(header) == 1 < len(row) and grid.text and _is_prose(row):
@@ -188,7 +206,15 @@ def _with_header(path: Path, grid: Grid, at: int) -> Table:
             rows, lines = rows[:-1], lines[:-1]
     header[0] = header[0] or UNNAMED
     columns = {name: _cells(rows, index) for index, name in enumerate(header) if name}
-    return Table(path, columns, lines, choices=tuple(choices))
+    notes = [f"{path}: left out a note below the table (row {line})." for line in grid.lines[end : end + 1]]
+    return Table(path, columns, lines, choices=tuple(choices), warnings=tuple(notes))
+
+
+def _end_of_items(rows: list[list[Any]], header: int) -> int:
+    """Where a footnote starts: a last row of a few words in its first cell alone, below an empty row."""
+    last = next(at for at in reversed(range(len(rows))) if _filled(rows[at]))
+    is_note = not _filled(rows[last][1:]) and " " in str(rows[last][0]).strip() and not _filled(rows[last - 1])
+    return last if is_note and last > header + 2 else len(rows)
 
 
 def _cells(rows: list[list[Any]], index: int) -> list[Any]:
@@ -256,4 +282,7 @@ def _without_header(path: Path, grid: Grid) -> Table:
         if _has_id_column(rows):
             titles = ["id", "text"] if len(titles) == 2 else ["id", *titles[1:]]
         columns = {title: _cells(rows, index) for index, title in enumerate(titles)}
-    return Table(path, columns, lines, headerless=True, choices=(f"{path}: no header; every row is data",))
+    doubts = _title_doubt(path, columns["text"]) if len(columns) == 1 else ()
+    return Table(
+        path, columns, lines, headerless=True, choices=(f"{path}: no header; every row is data",), warnings=doubts
+    )

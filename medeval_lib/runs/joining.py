@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from medeval_lib.errors import InputError, count, some
+from medeval_lib.errors import InputError, count, some, some_ids
 from medeval_lib.runs import fields, names
 from medeval_lib.runs.table import UNNAMED, Table
 
@@ -55,8 +55,8 @@ def between(
             a, b = pairs[0]
             _check_spelling(predictions, fields.keys(predictions, a), references, fields.keys(references, b))
             raise InputError(
-                f"No id is shared: {predictions.path} has {some(fields.keys(predictions, a), 2)} under {a!r}, "
-                f"and {references.path} has {some(fields.keys(references, b), 2)} under {b!r}. Check that "
+                f"No id is shared: {predictions.path} has {some_ids(fields.keys(predictions, a), 2)} under {a!r}, "
+                f"and {references.path} has {some_ids(fields.keys(references, b), 2)} under {b!r}. Check that "
                 f"the files belong together, name the ids with --id-field, or pair by position with "
                 f"--id-field {NO_IDS}."
             )
@@ -203,7 +203,7 @@ def _check_spelling(predictions: Table, ours: Collection[str], references: Table
 
 
 def _left_out(predictions: Table, keys: list[str]) -> tuple[str, ...]:
-    message = f"{predictions.path}: left out {count(len(keys), 'prediction')} with no reference: {some(keys)}."
+    message = f"{predictions.path}: left out {count(len(keys), 'prediction')} with no reference: {some_ids(keys)}."
     return (message,) if keys else ()
 
 
@@ -227,7 +227,7 @@ def _by_group(predictions: Table, a: str, references: Table, b: str) -> Join:
             )
     repeated = [key for key, times in Counter(ours).items() if times > 1]
     raise InputError(
-        f"{predictions.path}: duplicate ids under {a!r} ({some(repeated)}), and neither the questions nor the "
+        f"{predictions.path}: duplicate ids under {a!r} ({some_ids(repeated)}), and neither the questions nor the "
         f"order tell which row of {references.path} each belongs to. Add an `id` column to both files."
     )
 

@@ -55,7 +55,11 @@ _KNOWN = frozenset(QUESTION + OPTIONS + STORED + ITEM_IDS + ROW_NUMBERS + PATIEN
 def _words(path: str) -> tuple[str, ...]:
     """The words of a dotted path's last named part: `a.groundTruth.0` gives ground, truth."""
     leaf = next((part for part in reversed(path.split(".")) if part.strip() and not part.isdigit()), path)
-    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", composed(leaf)).lower()))
+    return tuple(words_in(leaf))
+
+
+def words_in(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", composed(name)).lower())
 
 
 def plain(path: str) -> str:

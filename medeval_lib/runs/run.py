@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from medeval_lib.errors import InputError, count, some
+from medeval_lib.errors import InputError, count, some, some_ids
 from medeval_lib.runs import limits
 
 Texts = tuple[str, ...]
@@ -119,7 +119,7 @@ class Run:
             limits.TEXT.check(longest, f"The {name} of item {lengths.index(longest) + 1:,}")
         if len(set(self.ids)) < n:
             repeated = [name for name, times in Counter(self.ids).items() if times > 1]
-            raise InputError(f"Duplicate ids: {some(repeated)}. Pass a patient or image id as `clusters`.")
+            raise InputError(f"Duplicate ids: {some_ids(repeated)}. Pass a patient or image id as `clusters`.")
 
     def __len__(self) -> int:
         return len(self.predictions)

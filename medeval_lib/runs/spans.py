@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from medeval_lib.runs import names
+from medeval_lib.runs.names import words_in
 from medeval_lib.runs.table import Table
 
 _SAMPLE = 200
@@ -51,7 +52,7 @@ def holds_spans(values: Sequence[Any]) -> bool:
 @lru_cache(maxsize=4096)
 def role_of(name: str) -> str | None:
     """Whose intervals a column is named for: `prediction`, `reference`, or `` if it does not say. Else None."""
-    words = _words(name)
+    words = words_in(name)
     whose = [word for word in words if not _SPAN_NAME.fullmatch(word) and word not in ("temporal", "relevant")]
     if len(name) > _MAX_NAME or (len(whose) == len(words) and words[-1:] != ["time"]):
         return None
@@ -101,16 +102,12 @@ def _starts_and_ends(table: Table) -> dict[str, tuple[str, str]]:
     """Columns such as `gt_start` and `gt_end`, or `prediction.start` and `prediction.end`, by what they share."""
     edges: dict[str, dict[bool, str]] = {}
     for name, values in table.columns.items():
-        words = _words(name)
+        words = words_in(name)
         if len(edge := [word for word in words if word in ("start", "begin", "end", "stop")]) == 1:
             stem = "_".join(word for word in words if word not in (*edge, *_MEASURES, "0"))
             if role_of(f"{stem}_span") is not None and _mostly([is_time(str(value)) for value in _filled(values)]):
                 edges.setdefault(stem, {})[edge[0] in ("start", "begin")] = name
     return {stem: (found[True], found[False]) for stem, found in edges.items() if len(found) == 2}
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def _is_pair(value: Any) -> bool:

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from medeval_lib.errors import NotComputed, count, shorten, some
+from medeval_lib.errors import NotComputed, count, shorten, some_ids
 from medeval_lib.metrics.judged.judge import Judge
 from medeval_lib.metrics.metric import Job, Remarks
 from medeval_lib.metrics.ngrams import Bools
@@ -96,7 +96,7 @@ def read(
         account = tally + f"; the first: {shorten(quoted, 100)!r}" * bool(quoted)
         if not values:
             raise NotComputed(f"None of the judge's {count(len(replies), 'reply', 'replies')} is usable ({account}).")
-        ids = some([job.run.ids[item] for item in sorted(problems)])
+        ids = some_ids([job.run.ids[item] for item in sorted(problems)])
         warning = (
             f"The judge gave nothing usable for {len(problems):,} of {len(replies):,} items ({account}). {fate}: {ids}."
         )

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from medeval_lib.errors import NotComputed, count, some
+from medeval_lib.errors import NotComputed, count, some_ids
 from medeval_lib.metrics.judged import asking, aspects
 from medeval_lib.metrics.judged.judge import Judge, ours
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean
@@ -126,7 +126,7 @@ def _statistics(job: Job, order: str, *, relative: bool) -> Statistics:
     if relative:
         zero = (marks.reference == 0).any(axis=1) & ~lost
         ids = [name for name, flag in zip(job.run.ids, zero, strict=True) if flag]
-        warning = f"Left out, as a reference mark of 0 gives no ratio: {count(len(ids), 'item')} ({some(ids)})."
+        warning = f"Left out, as a reference mark of 0 gives no ratio: {count(len(ids), 'item')} ({some_ids(ids)})."
         remarks, lost = remarks + Remarks(warnings=(warning,) if ids else ()), lost | zero
         values = np.nan_to_num(ratio(marks.answer, marks.reference)).mean(axis=1)
     else:

@@ -70,5 +70,14 @@ def box(cell: str) -> Box:
     return Box(tidy(html.unescape(" ".join(text.split())[: 10 * LONGEST])), mark)
 
 
+def typed(cell: str) -> Box:
+    """A spreadsheet's cell. It may hold markup that was pasted in, but `VLM <base>` and `Ours $5` are names."""
+    found = box(cell)
+    marked_up = re.search(
+        r"(?i)\*\*|^__|</?(?:b|strong|u|ins|i|em|sup|sub|br|span)\b|\\[a-z%]|[\^_]\{|\]\(|&\w+;", cell
+    )
+    return found if marked_up or found.number else Box(tidy(" ".join(cell.split())[: 10 * LONGEST]))
+
+
 def _symbol(command: re.Match[str]) -> str:
     return SYMBOLS.get(command[1], "")

@@ -108,6 +108,6 @@ def _from_text(path: Path, text: str, delimiter: str, cells: Tally) -> list[Shee
 
 
 def _from_spreadsheet(cell: str, decimal_commas: bool) -> Box:
-    found = markdown.box(re.sub(r"^'(?=\s*[=+@-])", "", cell))  # the apostrophe keeps a cell from being a formula
+    found = markdown.typed(re.sub(r"^'(?=\s*[=+@-])", "", cell))  # the apostrophe keeps a cell from being a formula
     is_decimal = decimal_commas and re.fullmatch(r"\d+,\d+(?:[Ee][+-]?\d+)?", found.text)
     return Box(found.text.replace(",", "."), found.mark) if is_decimal else found

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from medeval_lib.papers.tables.markdown import box
+from medeval_lib.papers.tables.markdown import typed
 from medeval_lib.papers.tables.sheet import Box, Line, Sheet
 from medeval_lib.runs.formats import reading_workbook
 from medeval_lib.runs.limits import Tally
@@ -44,8 +44,8 @@ def _lines(sheet: Any) -> list[Line]:
 
 
 def _box(cell: Any) -> Box:
-    typed = box(_displayed(cell.value, cell.number_format))
-    return Box(typed.text, "bold" if cell.font.b else "underline" if cell.font.u else typed.mark)
+    found = typed(_displayed(cell.value, cell.number_format))
+    return Box(found.text, "bold" if cell.font.b else "underline" if cell.font.u else found.mark)
 
 
 def _displayed(value: Any, pattern: str) -> str:
