@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from medeval_lib.display.printed import scaling_note
-from medeval_lib.display.rescored import group_of, in_groups, interval_note, name_entry, origins
-from medeval_lib.display.table import Column, Entry, Row, Table, computed_number, label, metric_title, scaled
+from medeval_lib.display.rescored import group_of, in_groups, interval_note, name_entry, number_of, origins
+from medeval_lib.display.table import Column, Entry, Row, Table, label, metric_title, scaled
 from medeval_lib.metrics.registry import needs_a_model
 from medeval_lib.review.rescoring import Rescoring
 from medeval_lib.review.scores import Score, not_computed_lines
@@ -34,10 +34,8 @@ def clinical_scores(rescoring: Rescoring, also: Sequence[str] = ()) -> Table:
             found = next(filter(None, (scores.get(metric) for scores in parts)), None)
             entries.append(_entry(found, scale) if found else Entry())
             if found:
-                place = (name, paper.protocol, output.model, output.dataset.name, title)
-                said = [f"not comparable: {output.mismatch}"] * bool(output.mismatch)
-                said += ["per-item scores imported"] * (found.variant == "imported")
-                numbers.append(computed_number(place, output.origin, found, scale, output.source, "; ".join(said)))
+                remark = "per-item scores imported" * (found.variant == "imported")
+                numbers.append(number_of(name, paper.protocol, output, title, found, scale, remark=remark))
         rows.append(Row(entries, group_of(output), output.is_own))
     heads = [Column(label(metric.label), "The paper's metrics") for metric in printed]
     heads += [Column(metric_title(metric) + " ↓" * (metric in _UNSCALED), "Other metrics") for metric in also]

@@ -13,7 +13,7 @@ Heading = tuple[str, str]
 
 
 def title_of(metric: PrintedMetric) -> str:
-    return metric.short or capital(label(metric.label)).replace("MIoU", "mIoU")
+    return metric.short or capital(label(metric.label))
 
 
 def _printed_as(metric: PrintedMetric) -> str:

@@ -41,16 +41,23 @@ def origins(results: Sequence[Rescored]) -> list[str]:
     return list(dict.fromkeys(result.output.origin for result in results))
 
 
+def number_of(
+    table: str, group: str, output: Output, metric: str, score: Score, scale: float, *, part: str = "", remark: str = ""
+) -> Number:
+    """An output's score as a row of cells.csv. `part` names a subgroup of its dataset."""
+    place = (table, group, output.model, f"{output.dataset.name}: {part}" if part else output.dataset.name, metric)
+    notes = (f"not comparable: {output.mismatch}" if output.mismatch else output.note, remark)
+    return computed_number(place, output.origin, score, scale, output.source, "; ".join(filter(None, notes)))
+
+
 def _entry(
     paper: Paper, table: str, group: str, result: Rescored, metric: str, score: Score | None, numbers: list[Number]
 ) -> Entry:
     """A score as shown, recorded in `numbers`."""
     if score is None:
         return Entry()
-    output, scale = result.output, paper.metrics[metric].scale
-    place = (table, group, output.model, output.dataset.name, metric)
-    note = f"not comparable: {output.mismatch}" if output.mismatch else ""
-    numbers.append(computed_number(place, output.origin, score, scale, output.source, note))
+    scale = paper.metrics[metric].scale
+    numbers.append(number_of(table, group, result.output, metric, score, scale))
     return scaled(score, scale)
 
 

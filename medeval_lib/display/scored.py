@@ -4,8 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from medeval_lib.display.printed import scaling_note, title_of
-from medeval_lib.display.rescored import group_of, in_groups, interval_note, name_entry, origins, printed_beside
-from medeval_lib.display.table import Column, Entry, Number, Row, Table, computed_number, scaled
+from medeval_lib.display.rescored import (
+    group_of,
+    in_groups,
+    interval_note,
+    name_entry,
+    number_of,
+    origins,
+    printed_beside,
+)
+from medeval_lib.display.table import Column, Entry, Number, Row, Table, scaled
 from medeval_lib.papers.model import Paper, PrintedMetric
 from medeval_lib.review.rescoring import Rescored, Rescoring, needs_weights
 from medeval_lib.review.scores import Score, Scores, not_computed_lines
@@ -35,10 +43,7 @@ class _Sheet:
     ) -> Entry:
         if score is None:
             return Entry()
-        output = result.output
-        place = (self.name, protocol, output.model, f"{output.dataset.name}: {part}" if part else output.dataset.name)
-        note = f"not comparable: {output.mismatch}" if output.mismatch else output.note
-        number = computed_number((*place, metric.label), output.origin, score, metric.scale, output.source, note)
+        number = number_of(self.name, protocol, result.output, metric.label, score, metric.scale, part=part)
         self.numbers += [number] * (number not in self.numbers)
         entry = scaled(score, metric.scale, digits=self.paper.digits(metric))
         lost = f"{score.unparsed:,} left out" if score.judge and score.unparsed else ""

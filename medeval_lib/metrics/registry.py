@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from medeval_lib.errors import unknown
 from medeval_lib.metrics import answers, bleu, cider, imported, labels, meteor, rouge, video
-from medeval_lib.metrics.golds import has_short_answers as has_short_answers
+from medeval_lib.metrics.golds import has_short_answers
+from medeval_lib.metrics.grounding import has_interval_golds
 from medeval_lib.metrics.judged import aspects, lesions, open_answers, paired
 from medeval_lib.metrics.learned import bertscore, chexbert, radcliq, radgraph, ratescore
 from medeval_lib.metrics.metric import Metric
@@ -91,7 +92,7 @@ def suitable(run: Run, protocol: Protocol, *, judged: bool = False) -> list[str]
         five = any(len(row) < 14 for side in run.imported.values() for row in side.values if isinstance(row, dict))
         given += [f"chexpert-{measure}{':micro-5' * five}" for measure in ("precision", "recall", "f1")]
     given += _marked(run, judged) + video.suitable(run)
-    written = run.has_texts and any(texts[0].strip() for texts in run.references) and not video.only_intervals(run)
+    written = run.has_texts and any(texts[0].strip() for texts in run.references) and not has_interval_golds(run)
     return list(dict.fromkeys([*(_light(run, protocol) if written or not given else ()), *given]))
 
 

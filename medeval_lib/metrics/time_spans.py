@@ -36,7 +36,6 @@ _KEYED = re.compile(
 _OTHER_UNIT = re.compile(r" ?(?:[%°]|(?!(?:in|of|when|where|while|during|and|or|is|as|the|answer)\b)[^\W\d])")
 _COUNTED = re.compile(r"(?:frame|step|phase|grade|stage|option|slice|level)s?:? (?:from )?$")
 
-_ANY_CASE = [re.compile(pattern.pattern, re.IGNORECASE) for pattern in (_PAIR, _RANGE)]
 _AROUND_A_CUT = re.compile(r"(?i)[ ,;:(\[]{0,3}(?:\b(?:at|from|during|in|time|interval):? )?\0[)\]]?")
 
 _TAG = re.compile(r"(?i)<(/?)(think|thinking|reasoning|thought|tool_call|tool_response|answer)>")
@@ -86,9 +85,10 @@ def without_spans(text: str) -> str:
     """A grounded answer without its interval: `Forceps, from 3 to 9 s` is `Forceps`. A bare `2-3` may be the answer."""
 
     def cut(found: re.Match[str]) -> str:
-        return found[0] if all(map(_is_bare, found.groups("")[1:])) and found.re is _ANY_CASE[1] else "\0"
+        return found[0] if all(map(_is_bare, found.groups("")[1:])) else "\0"
 
-    marked = _ANY_CASE[1].sub(cut, _ANY_CASE[0].sub(cut, re.sub("[‐‑‒–—]", "-", text)))
+    marked = re.sub(_PAIR.pattern, "\0", re.sub("[‐‑‒–—]", "-", text), flags=re.IGNORECASE)
+    marked = re.sub(_RANGE.pattern, cut, marked, flags=re.IGNORECASE)
     return _AROUND_A_CUT.sub("", marked) if "\0" in marked else text
 
 

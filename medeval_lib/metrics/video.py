@@ -9,9 +9,4 @@ def suitable(run: Run) -> list[str]:
     return [*(grounding.NAMES if grounding.is_grounded(run) else ()), *["tool-rate"] * tool_use.holds_calls(run)]
 
 
-def only_intervals(run: Run) -> bool:
-    """Whether the golds are intervals and nothing else, so that accuracy and BLEU would say nothing."""
-    return grounding.has_interval_golds(run)
-
-
 METRICS = [*tool_use.METRICS, *grounding.METRICS]

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 from medeval_lib.runs.names import name_key
 
@@ -106,6 +107,7 @@ _PRINTED = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)  # the same few headings are asked about for every cell
 def meaning(label: str) -> Meaning | None:
     key = name_key(unicodedata.normalize("NFKC", _DECORATION.sub("", label)))
     if re.search(r"(?i)\br@[12]\b", label):  # retrieval recall, not ROUGE

@@ -11,9 +11,10 @@ import numpy as np
 
 from medeval_lib.errors import InputError
 from medeval_lib.metrics.answers import options_of
+from medeval_lib.metrics.golds import has_short_answers
 from medeval_lib.metrics.judged.judge import AnyJudge, as_judge
 from medeval_lib.metrics.protocols import find_protocol
-from medeval_lib.metrics.registry import has_short_answers, suitable
+from medeval_lib.metrics.registry import suitable
 from medeval_lib.metrics.replies import answer_key
 from medeval_lib.metrics.tokens import words
 from medeval_lib.review.pairing import without_marks

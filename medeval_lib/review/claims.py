@@ -6,9 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
 from medeval_lib.errors import InputError, count, unknown
+from medeval_lib.metrics.golds import has_short_answers
 from medeval_lib.metrics.judged import paired
 from medeval_lib.metrics.protocols import DEFAULT
-from medeval_lib.metrics.registry import METRICS, family_of, has_short_answers, resolve
+from medeval_lib.metrics.registry import METRICS, family_of, resolve
 from medeval_lib.papers.spellings import Meaning, meaning, parse_printed
 from medeval_lib.review.plain import Shown
 from medeval_lib.runs.names import name_key

@@ -10,7 +10,7 @@ from typing import Literal
 
 from medeval_lib.errors import InputError, count, some, unknown
 from medeval_lib.metrics.answers import options_of
-from medeval_lib.metrics.registry import has_short_answers
+from medeval_lib.metrics.golds import has_short_answers
 from medeval_lib.papers import loading
 from medeval_lib.papers.model import Dataset, Paper
 from medeval_lib.review.attaching import attach

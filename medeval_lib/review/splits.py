@@ -34,7 +34,8 @@ def mismatch_of(dataset: Dataset, run: Run) -> str:
     if dataset.sections and "+".join(run.sections) != dataset.sections:
         return f"references not given as {dataset.sections.replace('+', ' and ')}"
     by_golds = dataset.golds and not any(run.questions)
-    if golds_fingerprint(run) != dataset.golds if by_golds else dataset.fingerprint not in ("", fingerprint(run)):
+    expected, hashed = (dataset.golds, golds_fingerprint) if by_golds else (dataset.fingerprint, fingerprint)
+    if expected and hashed(run) != expected:
         return f"not the paper's {dataset.n:,} test items"
     return ""
 

@@ -1,22 +1,20 @@
 """VTI's output: one column with no header, in which ids and reports alternate."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
 from medeval_lib.errors import InputError, shorten
+from medeval_lib.runs.names import ID_VALUE
 from medeval_lib.runs.table import Table
-
-_ID = re.compile(r"(?=.*\d)[\w./-]+")
 
 
 def table_of(path: Path, cells: Sequence[str], rows: Sequence[int]) -> Table | None:
     """None if the cells do not alternate. Blank rows between them, which Windows adds, mean nothing."""
-    if not _ID.fullmatch(next((cell.strip() for cell in cells if cell.strip()), "")):
+    if not ID_VALUE.fullmatch(next((cell.strip() for cell in cells if cell.strip()), "")):
         return None
     filled = [at for at, cell in enumerate(cells) if cell.strip()]
-    is_id = {at: _ID.fullmatch(cells[at].strip()) is not None for at in filled}
+    is_id = {at: ID_VALUE.fullmatch(cells[at].strip()) is not None for at in filled}
     ids = [at for at in filled if is_id[at]]
     following = dict(pairwise(filled))
     text_of = {at: following[at] for at in ids if at in following and not is_id[following[at]]}

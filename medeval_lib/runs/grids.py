@@ -241,7 +241,7 @@ def _parse_list(text: str) -> Any:
 
 
 def _is_id(cell: Any) -> bool:
-    return re.fullmatch(r"(?=.*\d)[\w./-]+", names.composed(str(cell)).strip()) is not None
+    return names.ID_VALUE.fullmatch(names.composed(str(cell)).strip()) is not None
 
 
 def _is_prose(row: list[str]) -> bool:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+ID_VALUE = re.compile(r"(?=.*\d)[\w./-]+")
+
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())

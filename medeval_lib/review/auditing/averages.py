@@ -7,8 +7,9 @@ from itertools import chain, islice
 
 from medeval_lib.errors import some
 from medeval_lib.papers.model import Cell
+from medeval_lib.papers.spellings import meaning
 from medeval_lib.review.auditing import columns
-from medeval_lib.review.auditing.columns import Finding, about, meaning, slack
+from medeval_lib.review.auditing.columns import Finding, about, slack
 from medeval_lib.review.precision import SLACK
 
 Column = tuple[str, str]

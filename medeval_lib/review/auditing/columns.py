@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeVar
 
-from medeval_lib.papers import spellings
 from medeval_lib.papers.model import Cell
-from medeval_lib.papers.spellings import Meaning
+from medeval_lib.papers.spellings import Meaning, meaning
 from medeval_lib.review.precision import half_unit
 
 T = TypeVar("T")
@@ -17,7 +16,6 @@ K = TypeVar("K", bound=Hashable)
 
 # The rules ask about the same few names for every cell.
 _remembered = lru_cache(maxsize=4096)
-meaning = _remembered(spellings.meaning)
 
 _AVERAGE = re.compile(r"(?i)\b(?:avg|average|mean)\b(?! ?(?:iou|ttft|time|error|latency|precision|length|abs|sq))")
 _OVERALL = re.compile(r"(?i)\b(?:overall|all|total)\b")

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from medeval_lib.errors import count, some
 from medeval_lib.papers.model import Cell, Paper
+from medeval_lib.papers.spellings import meaning
 from medeval_lib.review.auditing import columns
-from medeval_lib.review.auditing.columns import Finding, about, meaning, slack
+from medeval_lib.review.auditing.columns import Finding, about, slack
 from medeval_lib.review.precision import SLACK
 from medeval_lib.runs.names import name_key
 
