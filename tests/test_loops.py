@@ -127,3 +127,8 @@ def test_meteor_of_a_loop_is_approximate_and_pays_for_its_length(needs_java):
     assert scores.verification[0].agrees is None
     assert scored("effusion " * WORDS, "effusions " * WORDS, "meteor")["meteor"].approximate
     assert not scored(f"{SENTENCE} " * 500, SENTENCE, "meteor")["meteor"].approximate
+
+
+def test_endless_accents_in_another_column_are_read(write):
+    rows = [{"prediction": "yes", "reference": "yes", "thinking": "a" + "\u0301\u0323" * 300_000}]
+    assert me.score(me.read(write("run.json", rows)), "accuracy")["accuracy"].value == 1

@@ -173,3 +173,9 @@ def test_a_judges_reply_about_mimic_data_is_not_quoted():
 def test_a_report_in_the_id_column_is_not_quoted():
     run = me.Run([None, "Clear."], ["Edema.", "Clear."], ids=["___M with a secret cough", "7"])
     assert "secret" not in " ".join(me.score(run, "rouge-l").warnings)
+
+
+def test_tool_warnings_quote_no_report_as_an_id():
+    run = me.Run(["<tool_call>{"], ["Clipped."], ids=["___M with a secret cough"])
+    warnings = " ".join(me.score(run, "tool-rate:substring").warnings)
+    assert ("cannot be parsed" in warnings, "no sound call" in warnings, "secret" in warnings) == (True, True, False)

@@ -17,8 +17,8 @@ from medeval_lib.metrics.ngrams import Bools, ratio
 from medeval_lib.metrics.replies import answer_key, short_answer, stated, statements, visible
 from medeval_lib.metrics.rouge import best_f1
 from medeval_lib.metrics.time_spans import without_spans
-from medeval_lib.metrics.tokens import normalised
 from medeval_lib.metrics.yes_no import as_polarity, read_yes_no
+from medeval_lib.runs.names import normalised
 from medeval_lib.runs.run import Run, Texts
 
 T = TypeVar("T")

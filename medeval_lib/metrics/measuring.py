@@ -13,9 +13,9 @@ from medeval_lib.metrics.ngrams import Bools, Floats
 from medeval_lib.metrics.preparations import VISIBLE
 from medeval_lib.metrics.protocols import DEFAULT, MODELLED
 from medeval_lib.metrics.registry import Request
-from medeval_lib.metrics.tokens import normalised
 from medeval_lib.models import batch_map
 from medeval_lib.runs import mimic
+from medeval_lib.runs.names import normalised
 from medeval_lib.runs.run import Run
 
 

@@ -14,7 +14,8 @@ from medeval_lib.errors import NotComputed, count, some_ids
 from medeval_lib.metrics import java
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean
 from medeval_lib.metrics.ngrams import Floats, ratio
-from medeval_lib.metrics.tokens import HUGE_TEXT, normalised
+from medeval_lib.metrics.tokens import HUGE_TEXT
+from medeval_lib.runs.names import normalised
 
 # METEOR 1.5 for English (Denkowski and Lavie 2014); stages are exact, stem, synonym and paraphrase.
 _ALPHA, _BETA, _GAMMA, _DELTA = 0.85, 0.2, 0.6, 0.75

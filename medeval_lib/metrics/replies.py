@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from medeval_lib.metrics.tokens import fold, normalised
+from medeval_lib.metrics.tokens import fold
+from medeval_lib.runs.names import normalised
 
 _STOP = re.compile(
     r"<[|｜](?:end|im_end|eot_id|endoftext|end_of_text|end▁of▁sentence|return)[|｜]>|</s>|<eos>|<end_of_turn>"

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from medeval_lib.metrics.tokens import normalised
+from medeval_lib.runs.names import normalised
 
 _SECONDS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "秒": 1}
 _SECONDS |= {"m": 60, "min": 60, "minute": 60, "分": 60, "h": 3600, "hr": 3600, "hour": 3600}

@@ -2,11 +2,12 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Any
+
+from medeval_lib.runs.names import normalised
 
 LONG_TEXT = 100_000  # characters; no report is so long, unless it loops
 HUGE_TEXT = 2_000_000  # too long for the original tools that are written in Python
@@ -22,13 +23,6 @@ _WORD = rf"(?V1){_UNSPACED}|[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+"
 class Tokeniser:
     name: str
     split: Callable[[str], list[str]]
-
-
-def normalised(text: str, form: Literal["NFC", "NFD", "NFKC"] = "NFC") -> str:
-    """Python orders a run of accents in quadratic time, so an endless one is parted, as Unicode's UAX 15 advises."""
-    if len(text) > 1000 and not text.isascii():
-        text = _pattern(r"[\p{M}\uff9e\uff9f]{30}").sub("\\g<0>\u034f", text)
-    return unicodedata.normalize(form, text)
 
 
 def fold(text: str) -> str:

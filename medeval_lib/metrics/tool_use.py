@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from medeval_lib.errors import count, some
+from medeval_lib.errors import count, some_ids
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean
 from medeval_lib.models import tool_calls
 from medeval_lib.models.tool_calls import Calls
@@ -52,8 +52,9 @@ def _statistics(job: Job, counts: Callable[[Calls], bool] | None) -> Statistics:
     found = job.once("tool calls", lambda: list(map(_calls, turns)))
     broken = [name for name, item in zip(run.ids, found, strict=True) if item.malformed]
     warning = (
-        f"{count(sum(item.malformed for item in found), 'tool call')} in {count(len(broken), 'item')} ({some(broken)}) "
-        "cannot be parsed. A well-formed call is a JSON object with a `name`, between <tool_call> and </tool_call>."
+        f"{count(sum(item.malformed for item in found), 'tool call')} in {count(len(broken), 'item')} "
+        f"({some_ids(broken)}) cannot be parsed. "
+        "A well-formed call is a JSON object with a `name`, between <tool_call> and </tool_call>."
     )
     warnings = [warning] if broken else []
     if counts:
@@ -61,7 +62,8 @@ def _statistics(job: Job, counts: Callable[[Calls], bool] | None) -> Statistics:
     else:
         hits = [any("tool_call" in turn for turn in said) for said in turns]
         if idle := [name for name, hit, item in zip(run.ids, hits, found, strict=True) if hit and not item.calls]:
-            warnings.append(f"The substring test counts {count(len(idle), 'item')} with no sound call ({some(idle)}).")
+            items = count(len(idle), "item")
+            warnings.append(f"The substring test counts {items} with no sound call ({some_ids(idle)}).")
     names = [Counter(call.name if call.name in _TOOLS else "other" for call in item.calls) for item in found]
     details = {f"{tool} calls": [str(tally[tool]) for tally in names] for tool in (*_TOOLS, "other")}
     details["malformed calls"] = [str(item.malformed) for item in found]

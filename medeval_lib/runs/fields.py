@@ -18,7 +18,7 @@ _OPTION_LABEL = re.compile(r"(?<![^\s:?])\(?([A-J])[.):]")
 def named(table: Table, name: str) -> list[str]:
     """The column that the user named. A list of objects gives one column per entry."""
     for same in (str, str.lower, lambda path: re.sub(r"\.\d+\b", "", path)):
-        if found := [column for column in table.columns if same(column) == same(names.composed(name).strip())]:
+        if found := [column for column in table.columns if same(column) == same(names.normalised(name).strip())]:
             return found
     raise InputError(f"{table.path}: {unknown('field', name, table.columns)}")
 
@@ -119,7 +119,7 @@ def keys(table: Table, column: str) -> list[str]:
     values = table.columns[column]
     if is_nested(values):
         values = ["+".join(map(str, v)) if isinstance(v, list) else None if isinstance(v, bytes) else v for v in values]
-    cells = [names.composed(text or "").strip() for text in as_texts(values)]
+    cells = [names.normalised(text or "").strip() for text in as_texts(values)]
     return [whole[1] if key[-1:] == "0" and (whole := _WHOLE.fullmatch(key)) else key for key in cells]
 
 

@@ -114,8 +114,8 @@ def _known_names(row: list[Any], named: Collection[str]) -> int:
     cells = [str(cell).strip() for cell in _filled(row)]
     # TRUE and FALSE fill data rows, though "true" is also a word for the reference.
     cells = [cell for cell in cells if cell.lower() != "true" and not re.search(r"\.( |$)", cell)]
-    given = {names.composed(name).lower() for name in named if not name.isdigit()}
-    known = sum(names.composed(cell).lower() in given or names.is_known(cell) for cell in cells)
+    given = {names.normalised(name).lower() for name in named if not name.isdigit()}
+    known = sum(names.normalised(cell).lower() in given or names.is_known(cell) for cell in cells)
     return known + len(label_columns(cells))
 
 
@@ -241,7 +241,7 @@ def _parse_list(text: str) -> Any:
 
 
 def _is_id(cell: Any) -> bool:
-    return names.ID_VALUE.fullmatch(names.composed(str(cell)).strip()) is not None
+    return names.ID_VALUE.fullmatch(names.normalised(str(cell)).strip()) is not None
 
 
 def _is_prose(row: list[str]) -> bool:

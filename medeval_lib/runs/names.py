@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Literal
 
 ID_VALUE = re.compile(r"(?=.*\d)[\w./-]+")
 
@@ -61,7 +62,7 @@ def _words(path: str) -> tuple[str, ...]:
 
 
 def words_in(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", composed(name)).lower())
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalised(name)).lower())
 
 
 def plain(path: str) -> str:
@@ -138,9 +139,16 @@ def _pattern(role: frozenset[str], filler: frozenset[str]) -> re.Pattern[str]:
 
 def name_key(name: str) -> str:
     """One key for all spellings of a model's or dataset's name."""
-    return re.sub(r"[\W_]", "", composed(name).casefold())
+    return re.sub(r"[\W_]", "", normalised(name).casefold())
 
 
-def composed(text: str) -> str:
-    """In NFC. macOS and some editors store a letter and its accent apart, which looks the same and is not equal."""
-    return unicodedata.normalize("NFC", text)
+def normalised(text: str, form: Literal["NFC", "NFD", "NFKC"] = "NFC") -> str:
+    """macOS and some editors store a letter and its accent apart, which looks the same and is not equal.
+
+    Python orders a run of accents in quadratic time, so an endless one is parted, as Unicode's UAX 15 advises.
+    """
+    if len(text) > 1000 and not text.isascii():
+        import regex
+
+        text = regex.sub(r"[\p{M}\uff9e\uff9f]{30}", "\\g<0>\u034f", text)
+    return unicodedata.normalize(form, text)

@@ -131,7 +131,7 @@ def _checked(table: Table) -> Table:
         except InputError:  # rare, so the item is looked for only now
             for index, value in enumerate(values):
                 formats.check_values([value], f"{table.where(index)}, under {some([name])}")
-    return replace(table, columns={names.composed(name): values for name, values in table.columns.items()})
+    return replace(table, columns={names.normalised(name): values for name, values in table.columns.items()})
 
 
 def _decomposed(table: Table, role: Role, texts: Iterable[str | None]) -> list[str]:
@@ -234,7 +234,7 @@ def _assemble(ours: Table, predicted: list[str], theirs: Table, referenced: list
         options=either(lambda table: fields.options(table, questions(table))),
         clusters=clusters,
         tags={
-            column: [names.composed(tag) if type(tag) is str else tag for tag in _at(values, rows)]
+            column: [names.normalised(tag) if type(tag) is str else tag for tag in _at(values, rows)]
             for table, rows in reversed(sides)
             for column, values in table.columns.items()
             if column not in predicted + referenced and not fields.is_nested(values)

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from medeval_lib.errors import InputError, some, unknown
-from medeval_lib.metrics.tokens import normalised
 from medeval_lib.models.chat import Message
 from medeval_lib.models.in_process import Function
 from medeval_lib.models.model import Model, Session, as_model, short_name
 from medeval_lib.runs.catalogue import cache_folder
 from medeval_lib.runs.formats import read_text
+from medeval_lib.runs.names import normalised
 
 # What a template must have, by the name that it is replaced under.
 _PLACEHOLDERS = {

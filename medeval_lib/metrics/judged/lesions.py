@@ -17,7 +17,7 @@ import numpy as np
 from medeval_lib.metrics.judged import asking
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics
 from medeval_lib.metrics.ngrams import Bools, Floats, ratio
-from medeval_lib.metrics.tokens import normalised
+from medeval_lib.runs.names import normalised
 from medeval_lib.runs.run import Run
 
 Records = list[Mapping[str, Any]]

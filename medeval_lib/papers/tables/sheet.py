@@ -7,7 +7,7 @@ from functools import cached_property
 from medeval_lib.errors import shorten
 from medeval_lib.papers.model import Cell
 from medeval_lib.papers.spellings import Printed, parse_printed
-from medeval_lib.runs.names import composed
+from medeval_lib.runs.names import normalised
 
 MAX_SPAN = 200
 LONGEST = 300  # a longer cell or name is prose, and is cut
@@ -72,7 +72,7 @@ class Found:
 
 
 def tidy(text: str) -> str:
-    return shorten(composed(" ".join(text.split())[: 4 * LONGEST]), LONGEST)
+    return shorten(normalised(" ".join(text.split())[: 4 * LONGEST]), LONGEST)
 
 
 def mark_of(cell: str, bold: str, underline: str) -> str:
