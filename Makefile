@@ -34,6 +34,7 @@ PIN := uv pip compile pyproject.toml --universal --python-version 3.11 --no-anno
 
 # CLINICAL=1 is a notebook parameter, and also picks the environment. READY is that environment's stamp.
 READY := $(if $(filter 1 true True TRUE yes Yes YES on On ON,$(value CLINICAL) $(value clinical)),$(HEAVY)/.clinical,$(VENV)/.light)
+READY_FOLDER := $(patsubst %/,%,$(dir $(READY)))
 MEDEVAL := "$(dir $(READY))bin/medeval"
 
 ifneq ($(wildcard ../shared/data),)
@@ -43,7 +44,7 @@ endif
 
 # Any other NAME=VALUE on the command line is a notebook parameter, so a misspelt one is caught.
 # Values are passed unexpanded and quoted: a path may hold spaces, quotes or a dollar sign.
-SETTINGS := PYTHON VENV OUT MEDEVAL_DATA MEDEVAL_CACHE MEDEVAL_OFFLINE NLTK_DATA JAVA_HOME PATH CI HF_HOME HF_HUB_OFFLINE HF_TOKEN OPENAI_API_KEY OPENAI_BASE_URL CUDA_VISIBLE_DEVICES
+SETTINGS := PYTHON VENV OUT MEDEVAL_DATA MEDEVAL_CACHE MEDEVAL_OFFLINE MEDEVAL_MODEL_KEY NLTK_DATA JAVA_HOME PATH CI HF_HOME HF_HUB_OFFLINE HF_TOKEN OPENAI_API_KEY OPENAI_BASE_URL CUDA_VISIBLE_DEVICES
 GIVEN := $(foreach name,$(.VARIABLES),$(if $(findstring command line,$(origin $(name))),$(name)))
 NAMES := $(sort $(filter-out $(SETTINGS),$(GIVEN)))
 quote = '$(subst ','\'',$(value $(1)))'
@@ -52,7 +53,7 @@ unexport OUT PARAMETERS $(NAMES)
 
 PAPERS := $(patsubst medeval_lib/papers/%/paper.toml,%,$(sort $(wildcard medeval_lib/papers/*/paper.toml)))
 
-.PHONY: help $(addprefix reproduce-,$(PAPERS) all) review course lessons lab predict-tools hf cluster bertscore bertscore-if-possible clinical test test-full lint bench docs guides lock
+.PHONY: help $(addprefix reproduce-,$(PAPERS) all) review course lessons lab predict-tools hf cluster bertscore bertscore-if-possible model-tools-if-possible clinical test test-full lint bench docs guides lock
 
 help: ## List the targets
 	@printf '  make reproduce-%-9s Regenerate this paper'"'"'s tables and figures\n' $(PAPERS)
@@ -60,6 +61,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-19s %s\n", $$1, $$2}' Makefile
 	@echo
 	@echo "Notebook parameters pass through: make reproduce-fleming RUNS=my-runs SEED=1 OUT=results"
+	@echo "Check a row with a served model:  make reproduce-fleming MODEL=NAME MODEL_URL=URL ROW=Fleming-VL-8B SAMPLE=300"
 
 $(addprefix reproduce-,$(PAPERS) all): reproduce-%: $(READY)
 	@$(MEDEVAL) reproduce $* --out $(call quote,OUT) $(PARAMETERS)
@@ -68,6 +70,19 @@ $(addprefix reproduce-,$(PAPERS) all): reproduce-%: $(READY)
 ifeq ($(READY)$(filter $(NO),$(value BERTSCORE) $(value bertscore)),$(VENV)/.light)
 reproduce-vimedpet reproduce-all: bertscore-if-possible
 endif
+
+# A model to run needs the readers of its benchmarks, and one in this process torch too.
+FOR_MODEL := $(if $(filter hf:%,$(value MODEL) $(value model)),hf,$(if $(value MODEL)$(value model),predict))
+ifneq ($(FOR_MODEL),)
+$(addprefix reproduce-,$(PAPERS) all): model-tools-if-possible
+endif
+
+model-tools-if-possible: $(READY)
+	@if [ -n "$(if $(OFFLINE),yes)" ] || [ "$(READY_FOLDER)/.$(FOR_MODEL)" -nt "$(READY)" ]; then :; else \
+		$(if $(filter hf,$(FOR_MODEL)),$(call size_of_torch,$(READY_FOLDER));) \
+		$(call add,$(READY_FOLDER),$(subst .,,$(notdir $(READY))),$(FOR_MODEL)) \
+			|| echo "warning: the install failed. Going on with the packages that are there." >&2; \
+	fi
 
 bertscore-if-possible: $(VENV)/.light
 	@if [ -f "$(VENV)/.bertscore" ] && [ ! "$(VENV)/.light" -nt "$(VENV)/.bertscore" ]; then :; \
@@ -94,7 +109,7 @@ lessons: $(dir $(READY)).lab ## For students: open your own copies of the lesson
 lab: $(dir $(READY)).lab ## Open the papers' notebooks in JupyterLab
 	"$(dir $(READY))bin/jupyter" lab notebooks --ContentsManager.hide_globs=course
 
-predict-tools: $(VENV)/.predict ## Add hub datasets, NIfTI volumes and video to .venv
+predict-tools: $(VENV)/.predict ## Add hub datasets, DICOM, NIfTI and video to .venv
 
 hf: $(VENV)/.hf ## Add those, and torch and transformers for hf: models
 

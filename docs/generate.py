@@ -32,6 +32,7 @@ FAMILIES = {
     "paired-marks": "relative score",
     "aspects": "judged aspects",
     "lesions": "lesion F1",
+    "green": "GREEN",
     "tools": "tool use",
 }
 PREPARATIONS = {
@@ -50,6 +51,7 @@ PREPARATIONS = {
     "medevalkit": "lower case, with headings",
     "medevalkit-ptb": "PTB tokens, no empty reports",
     "medevalkit-rate": "with headings, no empty reports",
+    "medevalkit-green": "with headings, no empty reports",
     "multimedeval": "cleaned if VQA",
     "multimedeval-vqa": "cleaned",
     "vti": "cleaned",

@@ -13,11 +13,13 @@ from bs4 import BeautifulSoup
 from checkout import ROOT
 from hypothesis import HealthCheck, settings
 from IPython import display as ipython
+from look_alikes import look_alikes  # noqa: F401  (a fixture)
 from playwright.sync_api import sync_playwright
 from quiz import manifest, predict  # noqa: F401  (fixtures)
 
 import medeval_lib as me
 from medeval_lib import cli
+from medeval_lib.basics.files import cache_folder
 from medeval_lib.data import catalogue
 from medeval_lib.errors import NotComputed
 from medeval_lib.metrics.overlap import java, meteor
@@ -35,9 +37,18 @@ def lacking(what):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def no_network():
-    """Downloads go to a proxy on a loopback port that nobody listens on, and fail at once."""
+def no_network(tmp_path_factory):
+    """Downloads go to a proxy on a loopback port that nobody listens on, and fail at once.
+
+    The cache lacks the files that are fetched on demand, so no result depends on what a developer has run before.
+    """
+    cache = tmp_path_factory.mktemp("cache")
+    (cache / "data").mkdir()
+    for name in {entry.name.split("/")[0] for entry in catalogue.entries().values() if not entry.on_demand}:
+        if (cache_folder() / "data" / name).exists():
+            (cache / "data" / name).symlink_to(cache_folder() / "data" / name)
     with socket.socket() as closed, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MEDEVAL_CACHE", str(cache))
         closed.bind(("127.0.0.1", 0))
         for name in ("https_proxy", "HTTPS_PROXY"):
             patch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
@@ -49,7 +60,7 @@ def no_network():
 @pytest.fixture(autouse=True)
 def no_key(monkeypatch):
     """No test can spend a developer's money."""
-    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "MEDEVAL_MODEL_KEY"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -85,6 +85,19 @@ def test_an_extra_that_stands_for_several(make):
     assert "--editable .[hf,predict] " in make("hf").installs[0]
 
 
+@pytest.mark.parametrize(("model", "extras"), [("served", "predict"), ("hf:owner/name", "hf,predict")])
+def test_a_model_to_run_gets_its_packages_once_and_goes_on_without(make, model, extras):
+    command = ["reproduce-fleming", f"MODEL={model}"]
+    assert make(*command, "MEDEVAL_OFFLINE=1").installs == []
+    failed = make(*command, pip_fails=True)
+    assert (failed.status, failed.commands) == (
+        0,
+        [f"medeval reproduce fleming --out results -p MODEL {model} offline="],
+    )
+    assert f"--editable .[{extras}] " in make(*command).installs[0]
+    assert make(*command).installs == make("review", "MODEL=hf:a-row").installs == []
+
+
 def test_bertscore_can_be_declined(make):
     done = make("reproduce-all", "BERTSCORE=0")
     assert (done.installs, done.commands) == ([], ["medeval reproduce all --out results -p BERTSCORE 0 offline="])

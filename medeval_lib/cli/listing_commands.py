@@ -63,11 +63,15 @@ def list_data(names: Sequence[str], as_json: bool) -> None:
 @data.command()
 @click.argument("names", nargs=-1)
 def fetch(names: Sequence[str]) -> None:
-    """Download the named files and folders (default: all), check their hashes, and print their paths."""
+    """Download the named files and folders, check their hashes, and print their paths.
+
+    By default, all but the toolkits' prompts and CIDEr's weights, which are downloaded when they are needed.
+    """
     from medeval_lib.data import catalogue
 
     failures = []
-    for result in catalogue.fetch_each(entry.name for entry in catalogue.select(names)):
+    wanted = [entry.name for entry in catalogue.select(names) if names or not entry.on_demand]
+    for result in catalogue.fetch_each(wanted):
         if isinstance(result, Path):
             terminal.show([str(result)])
         else:

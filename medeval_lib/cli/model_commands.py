@@ -1,5 +1,6 @@
 """The commands that run models."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,12 @@ def _list_benchmarks(context: click.Context, _: click.Parameter, wanted: bool) -
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="Write DIR/<model>/<DATASET>/results.json.")
 @click.option("--source", type=PATH, metavar="PATH", help="The dataset's folder or manifest. Default: the hub.")
 @click.option("--limit", type=int, metavar="N", help="Answer only the first N items.")
+@click.option("--sample", type=int, metavar="N", help="Answer N random items. A larger sample holds a smaller one.")
+@click.option("--seed", default=0, show_default=True, help="Seed for the sample.")
+@click.option("--allow-large-download", is_flag=True, help="Agree to a download of 1 GB or more.")
 @click.option("--name", metavar="NAME", help="The model's folder. Default: the end of its name.")
 @click.option("--prompt", type=PATH, metavar="FILE", help="Your own template, with {question} and {options}.")
+@click.option("--prompts", default="ours", metavar="NAME", help="medevalkit or multimedeval, for that toolkit's own.")
 @click.option("--max-images", default=6, show_default=True, help="2D images of an item to show.")
 @click.option("--slices", default=11, show_default=True, help="Slices of a volume to show.")
 @click.option("--frames", default=16, show_default=True, help="Frames of a video to show.")
@@ -45,9 +50,17 @@ def predict(benchmark: str, model: str, out: Path, as_json: bool, **options: Any
     BENCHMARK is a name such as vqa-rad, or the path of a manifest of your own items.
     """
     from medeval_lib.predicting import predict as predicting
+    from medeval_lib.predicting.benchmarks.large_downloads import NeedsConsent
 
     chosen = shared.model_from(model, options)
-    terminal.report(predicting.predict(benchmark, chosen, out, **options), as_json)
+    try:
+        done = predicting.predict(benchmark, chosen, out, **options)
+    except NeedsConsent as question:
+        if not (sys.stdin.isatty() and click.confirm(f"{question.offer} Download it?", err=True)):
+            raise
+        options["allow_large_download"] = True
+        done = predicting.predict(benchmark, chosen, out, **options)
+    terminal.report(done, as_json)
 
 
 @click.command("verify-weights")

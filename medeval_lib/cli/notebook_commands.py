@@ -60,6 +60,8 @@ def _announce(report: Path, manifest: dict[str, Any]) -> None:
         terminal.say(["*" * 72, "  INVENTED SAMPLE DATA: no public output was scored in this report.", "*" * 72])
     if manifest.get("verdicts"):
         terminal.show(["Printed cells: " + ", ".join(f"{n} {verdict}" for verdict, n in manifest["verdicts"].items())])
+    if words := manifest.get("agreement"):
+        terminal.show([f"Against your run's 95% intervals: {', '.join(f'{n} {word}' for word, n in words.items())}"])
     terminal.show([f"Report: {report}"])
 
 

@@ -73,6 +73,7 @@ calling = _together(
     ),
     click.option("--max-tokens", type=int, metavar="N", help="The longest reply. Default: what suits the task."),
     click.option("--temperature", default=0.0, show_default=True, help="Of the model's sampling."),
+    click.option("--reasoning-effort", metavar="LEVEL", help="For a reasoning model at a server, such as low."),
     click.option("--log", type=PATH, metavar="FILE", help="The log of replies to replay and add to."),
     click.option("--allow-mimic-upload", is_flag=True, help="Let MIMIC data go to a host other than this machine."),
     click.option("--scheduler", metavar="ADDRESS", help="Run hf: models and learned metrics on this Dask cluster."),
@@ -81,6 +82,9 @@ judging = _together(
     click.option("--judge", metavar="MODEL", help="The judge: a model at the server, or hf:NAME."),
     click.option(
         "--judge-prompt", multiple=True, metavar="[METRIC=]FILE", help="Your own template in place of the judge's."
+    ),
+    click.option(
+        "--prompts", "judge_wording", metavar="NAME", help="medevalkit for its own judge's prompt, or ours for GREEN."
     ),
     calling,
 )
@@ -93,6 +97,7 @@ _CALLING = (
     "max_calls",
     "max_tokens",
     "temperature",
+    "reasoning_effort",
     "log",
     "allow_mimic_upload",
 )
@@ -115,10 +120,11 @@ def model_from(name: str | None, options: dict[str, Any]) -> Any:
 
 def take_judge(options: dict[str, Any]) -> None:
     """Replace the `judging` options with the one that the Python calls take."""
-    prompts, name = options.pop("judge_prompt"), options.pop("judge")
-    if not name and (prompts or options["base_url"] or options["log"]):
-        raise InputError("--base-url, --log and --judge-prompt are for a judge. Name one with --judge MODEL.")
+    prompts, name, wording = options.pop("judge_prompt"), options.pop("judge"), options.pop("judge_wording")
+    if not name and (prompts or wording or options["base_url"] or options["log"]):
+        raise InputError("--base-url, --log and the prompts are for a judge. Name one with --judge MODEL.")
     if model := model_from(name, options):
         from medeval_lib.judges.judge import Judge, prompt_files
 
-        options["judge"] = Judge(model, prompt_files(prompts, options.get("metrics", ())), encoding=options["encoding"])
+        files = prompt_files(prompts, options.get("metrics", ()))
+        options["judge"] = Judge(model, files, options["encoding"], wording or "auto")

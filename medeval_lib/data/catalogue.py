@@ -12,6 +12,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from medeval_lib.basics.files import cache_folder, write_whole
@@ -22,6 +23,7 @@ from medeval_lib.errors import InputError, unknown
 # Invented questions, reports and replies, for teaching and for machines with no network.
 SAMPLE = Path(__file__).with_name("sample")
 
+_LARGEST = 100 * 2**20  # GitHub holds no larger file
 _LOOKED_UP = re.compile(r"\{(.+)\}")
 _log = logging.getLogger(__name__)
 
@@ -42,6 +44,8 @@ class PublicFile:
     """An upstream name that must not be stored here, such as a scan's date, stands in `url` as `{FILE}`.
 
     FILE is a catalogued JSON object that maps the stem of our name to the stem of theirs.
+    A file that we have never had is pinned by its `git_blob` id, and its `size` is 0. One that is `on_demand` is
+    fetched only by name, or by the step that needs it.
     """
 
     name: str
@@ -51,13 +55,27 @@ class PublicFile:
     credit: str
     content: str
     url: str
+    on_demand: bool = False
+    git_blob: str = ""
+
+    @property
+    def pin(self) -> str:
+        return self.sha256 or self.git_blob
+
+    def digest(self, content: bytes) -> str:
+        """The content's hash, of the kind that `pin` is."""
+        if self.sha256:
+            return hashlib.sha256(content).hexdigest()
+        return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
 @cache
 def entries() -> dict[str, PublicFile]:
     with Path(__file__).with_suffix(".csv").open(encoding="utf-8", newline="") as file:
-        _, *rows = csv.reader(file)
-    return {name: PublicFile(name, int(size), *rest) for name, size, *rest in rows}
+        rows: list[dict[str, Any]] = list(csv.DictReader(file, restval=""))
+    for row in rows:
+        row |= {"size": int(row.pop("bytes")), "on_demand": bool(row["on_demand"])}
+    return {row["name"]: PublicFile(**row) for row in rows}
 
 
 def select(names: Sequence[str]) -> list[PublicFile]:
@@ -87,9 +105,10 @@ def listing(chosen: Sequence[PublicFile]) -> list[str]:
         elif here:
             state = f"{here} here"
         else:
-            state = "not downloaded"
-        size = max(1, round(sum(entry.size for entry in files) / 1000))
-        lines += [f"{name}  [{size:,} kB, {state}]", f"    {content}", f"    Credit: {credit}. Licence: {licence}."]
+            state = "downloaded when needed" if files[0].on_demand else "not downloaded"
+        total = sum(entry.size for entry in files)
+        size = f"{max(1, round(total / 1000)):,} kB" if total else f"at most {_LARGEST / 1e6:.0f} MB"
+        lines += [f"{name}  [{size}, {state}]", f"    {content}", f"    Credit: {credit}. Licence: {licence}."]
     return lines
 
 
@@ -128,12 +147,11 @@ def _fetch(name: str, downloader: Downloader) -> Path:
         return _fetch_folder(name.rstrip("/"), downloader)
     entry = entries()[name]
     path = locate(name) or _download(entry, downloader)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    if digest != entry.sha256:
+    digest = entry.digest(path.read_bytes())
+    if digest != entry.pin:
         raise InputError(
-            f"{path} has the wrong hash: its SHA-256 is {digest[:12]}…, and the catalogue has "
-            f"{entry.sha256[:12]}…. Move or delete the file, and it will be downloaded again."
+            f"{path} has the wrong hash: its {'SHA-256' if entry.sha256 else 'git blob id'} is {digest[:12]}…, and the "
+            f"catalogue has {entry.pin[:12]}…. Move or delete the file, and it will be downloaded again."
         )
     return path
 
@@ -154,7 +172,7 @@ def _download(entry: PublicFile, downloader: Downloader) -> Path:
     from filelock import FileLock
 
     url, target = _address(entry, downloader), _in_cache(entry.name)
-    lock = cache_folder() / "locks" / entry.sha256
+    lock = cache_folder() / "locks" / entry.pin
     try:
         downloader.check_allowed(url)
         lock.parent.mkdir(parents=True, exist_ok=True)
@@ -181,8 +199,8 @@ def _content(entry: PublicFile, url: str, downloader: Downloader) -> bytes:
     def announce() -> None:
         _log.warning("Downloading %s. Credit: %s. Licence: %s.", entry.name, entry.credit, entry.licence)
 
-    content = downloader.get(url, entry.size, announce)
-    if hashlib.sha256(content).hexdigest() != entry.sha256:
+    content = downloader.get(url, entry.size or _LARGEST, announce)
+    if entry.digest(content) != entry.pin:
         raise InputError(
             f"The download of {entry.name} from {host_of(url)} has the wrong hash, so it was discarded. "
             "The file has changed there, or a proxy or login page answered in its place."

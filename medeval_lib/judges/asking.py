@@ -124,8 +124,12 @@ def read_stored(job: Job, column: Sequence[str], parse: Callable[[str], T | None
 def signed(judge: Judge, *hashes: str) -> Remarks:
     model = judge.session.model
     settings = {"judge": model.name, "prompt": "+".join(hashes)}
-    if model.temperature:
+    if judge.session.has_own_temperature:
+        settings["temperature"] = "own"
+    elif model.temperature:
         settings["temperature"] = f"{model.temperature:g}"
+    if model.reasoning_effort:
+        settings["effort"] = model.reasoning_effort
     if model.max_tokens:
         settings["max-tokens"] = str(model.max_tokens)
-    return Remarks(settings)
+    return Remarks(settings, tuple(judge.session.warnings()))

@@ -13,10 +13,14 @@ from typing import Any
 from medeval_lib.basics.files import cache_folder
 from medeval_lib.basics.text import normalised
 from medeval_lib.basics.wording import some
-from medeval_lib.errors import InputError, unknown
+from medeval_lib.data import catalogue
+from medeval_lib.errors import InputError, NotComputed, unknown
+from medeval_lib.llm import owners_prompts
 from medeval_lib.llm.chat import Message
 from medeval_lib.llm.in_process import Function
-from medeval_lib.llm.model import Model, Session, as_model, short_name
+from medeval_lib.llm.model import Model, as_model, short_name
+from medeval_lib.llm.session import Session
+from medeval_lib.metrics.metric import WORDING, Remarks
 from medeval_lib.runs.formats import read_text
 
 # What a template must have, by the name that it is replaced under.
@@ -30,6 +34,7 @@ _PLACEHOLDERS = {
     "judge-tu": ("reference", "answer"),
     "lesions": ("answer",),
     "reference": ("caption", "question"),
+    "green": ("reference", "answer"),
 }
 _USER = re.compile(r"^=== user ===\r?\n", re.MULTILINE)
 
@@ -44,7 +49,15 @@ def ours() -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Prompt:
+    """`owner` names the toolkit whose own wording this is. `notice` says why ours stands in for that."""
+
     template: str
+    owner: str = ""
+    notice: str = ""
+
+    @property
+    def remarks(self) -> Remarks:
+        return Remarks({WORDING: self.owner} if self.owner else {}, (self.notice,) if self.notice else ())
 
     @property
     def hash(self) -> str:
@@ -57,7 +70,9 @@ class Prompt:
             text = normalised(texts.get(found[1], found[0])).encode(errors="replace").decode()
             return re.sub(r"<(?=\s*+/?\s*[A-Za-z_|])", "&lt;", text)
 
-        parts = [re.sub(r"\{(\w+)\}", fill, part).strip() for part in _USER.split(self.template, maxsplit=1)]
+        parts = [re.sub(r"\{(\w+)\}", fill, part) for part in _USER.split(self.template, maxsplit=1)]
+        if not self.owner:
+            parts = [part.strip() for part in parts]
         roles = ("system", "user") if len(parts) == 2 else ("user",)
         return tuple(Message(role, (text,)) for role, text in zip(roles, parts, strict=True))
 
@@ -66,15 +81,18 @@ class Prompt:
 class Judge:
     """`prompts` maps a metric, `unparsed`, `lesions` or `reference` to a file whose template takes the place of ours.
 
-    `encoding` names the code page of those files, if they are not Unicode.
+    `encoding` names the code page of those files, if they are not Unicode. `wording` is `medevalkit` for that toolkit's
+    own prompt, or `ours` for none but ours. By default only GREEN's prompt is its owner's, if it can be had.
     """
 
     model: Model | str | Function
     prompts: Mapping[str, str | PathLike[str]] = field(default_factory=dict)
     encoding: str | None = None
+    wording: str = owners_prompts.AUTO
 
     def __post_init__(self) -> None:
         as_model(self.model)
+        object.__setattr__(self, "wording", owners_prompts.checked_name(self.wording, owners_prompts.AUTO))
         for name in self.prompts:
             self.prompt(name)
 
@@ -94,11 +112,23 @@ class Judge:
         if name not in _PLACEHOLDERS:
             raise unknown("prompt", name, _PLACEHOLDERS)
         if name not in self.prompts:
-            return Prompt(ours()[name])
+            return self._usual_prompt(name)
         template = self._templates[name]
         if lacking := [f"{{{word}}}" for word in _PLACEHOLDERS[name] if f"{{{word}}}" not in template]:
             raise InputError(f"{self.prompts[name]} lacks {some(lacking)}. Put each where that text should stand.")
         return Prompt(template)
+
+    def _usual_prompt(self, name: str) -> Prompt:
+        owner = "green" if name == "green" and self.wording != owners_prompts.OURS else self.wording
+        if owner not in owners_prompts.pointers():
+            return Prompt(ours()[name])
+        try:
+            theirs = owners_prompts.wording(owner, [name]).templates
+        except catalogue.Unavailable as error:
+            if owner == self.wording:
+                raise NotComputed(f"{error} Or use our wording: --prompts ours.") from None
+            return Prompt(ours()[name], notice=f"GREEN's own prompt was not used: {error}")
+        return Prompt(theirs[name], owner) if theirs else Prompt(ours()[name])
 
 
 def prompt_files(given: Sequence[str], metrics: Sequence[str] = ()) -> dict[str, str]:
@@ -123,6 +153,8 @@ def _prompt_of(metric: str) -> str:
     name = metric.lower().partition(":")[0].replace("_", "-")
     if metric.lower().endswith(":unparsed"):
         return "unparsed"
+    if name.startswith("green"):
+        return "green"
     if name.startswith("f1-t"):
         return "lesions"
     return "relative-score" if name == "judge-mark" else name

@@ -22,20 +22,29 @@ def verdict_in(reply: str) -> bool | None:
     return found.pop() if len(found) == 1 else None
 
 
+def _lower_case(text: str) -> str:
+    """As MedEvalKit's judge sees a gold and a reply, except on SLAKE."""
+    return text.lower().strip()
+
+
 def _statistics(job: Job, variant: str) -> Statistics:
     judge = asking.require_judge(job, "A file's own verdicts are `accuracy:stored`.")
     run, texts, prompt = job.run, job.texts, judge.prompt("accuracy-judged")
     faithful = variant == RULES.variant
     by_rule, _ = accuracy.marked(job, RULES if faithful else accuracy.CAREFUL)
     everything = faithful and bool(slake_types(run))
+    # Only with its own prompt, so that the logs made with ours still replay.
+    shown = _lower_case if faithful and prompt.owner and not everything else str
     questions = {
-        item: prompt.filled(question=run.questions[item], reference=" OR ".join(texts.references[item]), answer=text)
+        item: prompt.filled(
+            question=run.questions[item], reference=shown(" OR ".join(texts.references[item])), answer=shown(text)
+        )
         for item, text in enumerate(texts.predictions)
         if (everything or by_rule[item].kind == "open") and not is_empty(text)
     }
     fate = "As in MedEvalKit, they count as wrong" if faithful else "They are left out"
     replies = asking.ask(job, judge, questions, _MAX_TOKENS, "Judging answers")
-    found = asking.read(job, replies, verdict_in, asking.signed(judge, prompt.hash), fate)
+    found = asking.read(job, replies, verdict_in, asking.signed(judge, prompt.hash) + prompt.remarks, fate)
     verdicts = tuple(
         replace(answer, correct=found.values.get(item, False)) if item in questions else answer
         for item, answer in enumerate(by_rule)

@@ -115,7 +115,8 @@ def _statistics(
             warnings.append(f"The macro average counts as 0 the labels that occur on neither side: {some(absent)}.")
     else:
         rows = np.column_stack([right.sum(axis=1), whole.sum(axis=1), np.ones(len(right))])
-    return Statistics(rows, sides.remarks + Remarks(settings, tuple(warnings)))
+    bias = ("a macro average counts as 0 the labels that a sample lacks",) if average == "macro" else ()
+    return Statistics(rows, sides.remarks + Remarks(settings, tuple(warnings), sample_bias=bias))
 
 
 def _mean_share(sums: Floats) -> Floats:

@@ -181,6 +181,8 @@ def scores(job: Job, form: BertVariant) -> ItemScores:
     elif floor and blank:
         said = f"Rescaled BERTScore gives {-floor / (1 - floor):.2f} to {count(blank, 'pair')} with a blank text."
         remarks += Remarks(warnings=(said,))
+    if form.idf != "no":
+        remarks += Remarks(sample_bias=("BERTScore takes its idf from the items scored",))
     cut = {text for pair, sides in matched.items() for text, side in zip(pair, sides, strict=True) if side["cut"]}
     settings = {"layer": str(layer), "idf": form.idf, "rescaled": "yes" if form.rescaled else "no"}
     remarks += checkpoint.remarks + Remarks(settings) + truncation_remarks("BERTScore", len(cut))

@@ -1,5 +1,6 @@
 """F1-RadGraph. The package radgraph annotates each text, and the F1 compares sets drawn from two annotations."""
 
+import shutil
 import tarfile
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
@@ -63,7 +64,7 @@ def _unpacked(archive: Path) -> Path:
         if not target.is_dir():
             target.parent.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=target.parent) as scratch, tarfile.open(archive) as opened:
-                opened.extractall(Path(scratch, "model"), filter="data")
+                _extract(opened, Path(scratch, "model"))
                 Path(scratch, "model").rename(target)
     except (OSError, EOFError, tarfile.TarError) as error:
         if not target.is_dir():  # or else another process was first
@@ -72,13 +73,33 @@ def _unpacked(archive: Path) -> Path:
     return target
 
 
+def _extract(archive: tarfile.TarFile, folder: Path) -> None:
+    """Only plain files, and none outside the folder. `extractall` has a filter for that only from Python 3.11.4."""
+    folder.mkdir()
+    for member in archive:
+        target = folder / member.name
+        if not (member.isfile() or member.isdir()) or not target.resolve().is_relative_to(folder.resolve()):
+            raise tarfile.TarError(f"{member.name!r} is a link, or lies outside the archive's folder")
+        if content := archive.extractfile(member):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with content, target.open("wb") as file:
+                shutil.copyfileobj(content, file)
+
+
+def _link_or_copy(folder: Path, place: Path) -> None:
+    try:
+        place.symlink_to(folder.resolve(), target_is_directory=True)
+    except OSError:  # Windows lets only administrators make links
+        shutil.copytree(folder, place)
+
+
 @cache
 def _annotator(checkpoint: Checkpoint) -> Any:
     with inference.loading(checkpoint), TemporaryDirectory() as folder:
         from radgraph import RadGraph
 
         # The package looks in a subfolder named after the model. It checks the keys itself.
-        Path(folder, checkpoint.model).symlink_to(checkpoint.path.resolve(), target_is_directory=True)
+        _link_or_copy(checkpoint.path, Path(folder, checkpoint.model))
         return RadGraph(model_type=checkpoint.model, model_cache_dir=folder)
 
 

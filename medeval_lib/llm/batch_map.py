@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import islice
@@ -77,11 +77,14 @@ def with_model(function: Callable[..., R], *arguments: Any) -> R:
     if client is None:
         return _in_turn(function, *arguments)
     from distributed import KilledWorker
+    from distributed.client import ClosedClientError
 
     try:
         result: R = client.submit(_on_worker, is_offline(), function, *arguments, pure=False).result()
     except KilledWorker:
         raise Stopped("One task has killed several workers, probably for lack of memory. Give them more.") from None
+    except (CancelledError, ClosedClientError):
+        raise Stopped("The Dask scheduler was lost. Start it again and rerun; finished work is kept.") from None
     return result
 
 

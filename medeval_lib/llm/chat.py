@@ -1,14 +1,15 @@
 """What goes to a model, and what comes back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 
 from medeval_lib.errors import InputError
 
 FAILED, REFUSED, CUT_OFF = "failed", "refused", "cut off"
 LIMIT_REACHED = "the token limit was reached; raise --max-tokens"
+EMPTY = "the reply is empty"
 
 # Set once the user has interrupted the calls of this context, so that none is tried again.
 INTERRUPTED: ContextVar[Event] = ContextVar("interrupted")
@@ -36,13 +37,17 @@ class Message:
 class Reply:
     """`problem` is empty, or one of FAILED, REFUSED and CUT_OFF. `detail` says more about it.
 
-    `status` is that of an HTTP error. It is not logged.
+    `status` is that of an HTTP error. It is not logged. The other fields are known only of a server's replies.
     """
 
     text: str
     problem: str = ""
     detail: str = ""
     status: int | None = None
+    server: str = ""
+    served_as: str = ""  # the model's name in the server's answer
+    usage: Mapping[str, int] = field(default_factory=dict)
+    has_own_temperature: bool = False  # the model refused ours
 
 
 Ask = Callable[[Sequence[Message]], Reply]

@@ -1,24 +1,30 @@
 """A model behind an OpenAI-compatible endpoint. The `openai` package retries, and honours Retry-After."""
 
 import base64
-import json
 import os
 import re
 import threading
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
-from medeval_lib.basics.network import is_this_machine
+from medeval_lib.basics.network import host_of, is_this_machine
 from medeval_lib.basics.wording import shorten
 from medeval_lib.errors import InputError
-from medeval_lib.llm.chat import CUT_OFF, FAILED, INTERRUPTED, LIMIT_REACHED, REFUSED, Message, Picture, Reply, Stopped
+from medeval_lib.llm.chat import FAILED, INTERRUPTED, REFUSED, Message, Picture, Reply, Stopped
+from medeval_lib.llm.completions import Rejection, reply_in
+
+if TYPE_CHECKING:
+    from medeval_lib.llm.model import Model
 
 OPENAI = "https://api.openai.com/v1"
 KEY_VARIABLE = "OPENAI_API_KEY"
 
+_DISPENSABLE = ("max_tokens", "temperature")
 _HOPELESS = {
-    401: f"Check {KEY_VARIABLE}.",
-    403: f"Check {KEY_VARIABLE}, and that it may use this model.",
+    401: "Check {key}.",
+    403: "Check {key}, and that it may use this model.",
     404: "Check the model's name, and that the base URL ends in /v1.",
 }
 
@@ -37,45 +43,91 @@ def checked_url(url: str | None) -> str:
     return url
 
 
+def server_name(url: str) -> str:
+    """One spelling for a server's address."""
+    parts = urlsplit(url)
+    name = parts.netloc.lower() + parts.path.rstrip("/")
+    return name.replace(host_of(url), "localhost", 1) if is_this_machine(url) else name
+
+
 class Endpoint:
-    def __init__(self, model: str, url: str, timeout: float, retries: int, in_flight: int) -> None:
+    """Reasoning models refuse two usual parameters. Each refusal costs nothing, and is remembered."""
+
+    def __init__(self, model: "Model", url: str, in_flight: int) -> None:
         import openai
 
         self.model, self.url = model, url
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not self._key and url == OPENAI:
-            raise Stopped(f"{model} has no key. Set {KEY_VARIABLE}, or name another server with --base-url.")
+        self._key = os.environ.get(model.key_variable, "").strip()
+        is_openai = server_name(url) == server_name(OPENAI)
+        if not self._key and is_openai:
+            raise Stopped(f"{model.name} has no key. Set {model.key_variable}, or name another server with --base-url.")
         if not (self._key.isascii() and self._key.isprintable()):
-            raise Stopped(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
+            raise Stopped(f"{model.key_variable} holds a character that no key has. Copy the key again.")
         client = openai.OpenAI(
             api_key=self._key or "none",
             base_url=url,
-            timeout=timeout,
-            max_retries=retries,
+            timeout=model.timeout,
+            max_retries=model.retries,
             http_client=_http_client(url, in_flight),
         )
         # Unparsed, as the package checks no answer, and hands back as plain text a stream that it did not ask for.
         self._completions: Any = client.chat.completions.with_raw_response
+        # Some servers know only the older name of the token limit.
+        self._refused = {"max_tokens"} if is_openai else set()
 
     def __call__(self, messages: Sequence[Message], max_tokens: int, temperature: float) -> Reply:
         import openai
 
-        # OpenAI's later models refuse the older name, and some other servers know only that.
-        limit = {"max_completion_tokens" if self.url == OPENAI else "max_tokens": max_tokens}
         turns = list(map(_turn, messages))
-        try:
-            response = self._completions.create(model=self.model, messages=turns, temperature=temperature, **limit)
-        except openai.APIStatusError as error:
-            detail = f"HTTP {error.status_code}: {self._quotable(str(error.body or ''))}".rstrip(": ")
-            if error.status_code in _HOPELESS:
-                raise Stopped(f"{self.url} answered {detail}. {_HOPELESS[error.status_code]}") from None
-            return Reply("", REFUSED if error.code == "content_filter" else FAILED, detail, error.status_code)
-        except openai.APITimeoutError:
-            return Reply("", FAILED, "timed out")
-        except openai.OpenAIError:
-            return Reply("", FAILED, f"no connection to {self.url}")
-        reply = _parse(response.http_response.text)
-        return Reply(self._without_key(reply.text), reply.problem, self._quotable(reply.detail))
+        while True:
+            settings = self._settings(max_tokens, temperature)
+            try:
+                response = self._completions.create(model=self.model.name, messages=turns, **settings)
+            except openai.APIStatusError as error:
+                rejection = Rejection(error.status_code, error.response.text)
+                if refused := {name for name in _DISPENSABLE if name in settings and rejection.refuses(name)}:
+                    self._refused |= refused
+                    continue
+                reply = self._rejected(rejection, str(error.body or ""))
+            except openai.APITimeoutError:
+                reply = Reply("", FAILED, "timed out")
+            except openai.OpenAIError:
+                reply = Reply("", FAILED, f"no connection to {self.url}")
+            else:
+                reply = reply_in(response.http_response.text)
+            return replace(
+                reply,
+                text=self._without_key(reply.text),
+                detail=self._quotable(reply.detail),
+                served_as=self._quotable(reply.served_as),
+                server=server_name(self.url),
+                has_own_temperature="temperature" not in settings,
+            )
+
+    def _settings(self, max_tokens: int, temperature: float) -> dict[str, Any]:
+        limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+        settings: dict[str, Any] = {limit: max_tokens}
+        if "temperature" not in self._refused:
+            settings["temperature"] = temperature
+        if self.model.reasoning_effort:
+            settings["reasoning_effort"] = self.model.reasoning_effort
+        return settings
+
+    def _rejected(self, rejection: Rejection, words: str) -> Reply:
+        detail = f"HTTP {rejection.status}: {self._quotable(words)}".rstrip(": ")
+        if rejection.is_filtered:
+            return Reply("", REFUSED, detail, rejection.status)
+        if rejection.is_billing:
+            remedy = "That is a billing error, which waiting will not mend. Add credit; logged replies are kept."
+        elif rejection.status in _HOPELESS:
+            remedy = _HOPELESS[rejection.status].format(key=self.model.key_variable)
+        elif rejection.refuses("reasoning_effort"):
+            remedy = "Change --reasoning-effort, or leave it out."
+        else:
+            if rejection.status == 429:
+                detail = f"a rate limit; lower --concurrency ({detail})"
+            return Reply("", FAILED, detail, rejection.status)
+        raise Stopped(f"{self.url} answered {detail}. {remedy}") from None
 
     def _without_key(self, text: str) -> str:
         """Servers echo keys. Placeholders such as `EMPTY` are too short to be one."""
@@ -101,7 +153,10 @@ def _http_client(url: str, in_flight: int) -> Any:
                 if interrupted and interrupted.is_set():
                     raise KeyboardInterrupt  # the package would retry after any Exception
                 options["stream"] = False  # the call is in flight until its body is read
-                return super().send(*arguments, **options)
+                response = super().send(*arguments, **options)
+            if response.is_error and Rejection(response.status_code, response.text).is_billing:
+                response.headers["x-should-retry"] = "false"  # the package retries every HTTP 429
+            return response
 
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=in_flight)
     if is_this_machine(url):  # what is sent to this machine must stay on it, whatever the proxy settings
@@ -122,28 +177,3 @@ def _content_part(part: str | Picture) -> dict[str, Any]:
         "type": "image_url",
         "image_url": {"url": f"data:{part.mime};base64,{base64.b64encode(part.data).decode()}"},
     }
-
-
-def _parse(body: str) -> Reply:
-    """One completion, or a stream of its pieces: some servers stream whatever they are asked."""
-    malformed = Reply("", FAILED, f"the server's answer is no whole chat completion: {body}")
-    if body.lstrip().startswith("{"):
-        pieces, field, has_ended = [body], "message", True
-    else:
-        events = [line.removeprefix("data:").strip() for line in body.split("\n") if line.startswith("data:")]
-        pieces, field, has_ended = [event for event in events if event != "[DONE]"], "delta", "[DONE]" in events
-    try:
-        choices = [choice for piece in pieces for choice in json.loads(piece)["choices"][:1]]
-        turns = [choice.get(field) or {} for choice in choices]
-        text = "".join(turn.get("content") or "" for turn in turns)
-        refusal = "".join(turn.get("refusal") or "" for turn in turns)
-        finish = next((choice["finish_reason"] for choice in choices if choice.get("finish_reason")), None)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return malformed
-    if not any(turns) or not (finish or has_ended):
-        return malformed
-    if refusal or finish == "content_filter":
-        return Reply(text, REFUSED, refusal or "content filter")
-    if finish == "length":
-        return Reply(text, CUT_OFF, LIMIT_REACHED)
-    return Reply(text)

@@ -21,8 +21,11 @@ class HubError(Exception):
         self.status, self.remedy = status, remedy
 
 
-def look_up(repository: str, kind: str = "model") -> None:
-    """Goes before a download: the client's downloaders take no time-out, or else retry for a long time."""
+def look_up(repository: str, kind: str = "model", *, with_sizes: bool = False) -> dict[str, int]:
+    """Goes before a download: the client's downloaders take no time-out, or else retry for a long time.
+
+    It gives the sizes of the repository's files by name, if they are asked for.
+    """
     _check_allowed()
     import requests
     from huggingface_hub import HfApi, constants
@@ -32,10 +35,13 @@ def look_up(repository: str, kind: str = "model") -> None:
         raise unanswered
     with requesting():
         try:
-            HfApi().repo_info(repository, repo_type=kind, revision="main", timeout=PATIENCE_S)
+            found = HfApi().repo_info(
+                repository, repo_type=kind, revision="main", timeout=PATIENCE_S, files_metadata=with_sizes
+            )
         except (requests.ConnectionError, requests.Timeout):
             _silent.add(constants.ENDPOINT)
             raise unanswered from None
+    return {file.rfilename: file.size for file in getattr(found, "siblings", None) or () if file.size}
 
 
 @contextmanager

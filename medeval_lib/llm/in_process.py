@@ -10,7 +10,7 @@ from typing import Any
 
 from medeval_lib.basics.wording import shorten
 from medeval_lib.llm import hub
-from medeval_lib.llm.chat import CUT_OFF, FAILED, LIMIT_REACHED, Message, Picture, Reply, Stopped
+from medeval_lib.llm.chat import CUT_OFF, EMPTY, FAILED, LIMIT_REACHED, Message, Picture, Reply, Stopped
 
 Function = Callable[[list[dict[str, Any]]], str]
 
@@ -120,4 +120,6 @@ def generate(name: str, messages: Sequence[Message], max_tokens: int, temperatur
     text = processor.decode(tokens, skip_special_tokens=True).strip()
     ends = model.generation_config.eos_token_id
     finished = len(tokens) < max_tokens or int(tokens[-1]) in (ends if isinstance(ends, list) else [ends])
-    return Reply(text) if finished else Reply(text, CUT_OFF, LIMIT_REACHED)
+    if not finished:
+        return Reply(text, CUT_OFF, LIMIT_REACHED)
+    return Reply(text) if text else Reply("", FAILED, EMPTY)

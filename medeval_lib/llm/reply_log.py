@@ -5,7 +5,9 @@ import json
 import logging
 import os
 import weakref
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -16,16 +18,36 @@ from medeval_lib.llm.chat import FAILED, Message, Reply, Stopped
 
 FORMAT_VERSION = 1
 
+_ENDING = 120  # characters that tell one wording of a prompt from another
 _log = logging.getLogger(__name__)
 
 
-def key_of(model: str, max_tokens: int, temperature: float, messages: Sequence[Message]) -> str:
+def key_of(model: str, max_tokens: int, temperature: float, messages: Sequence[Message], effort: str = "") -> str:
     """All that a reply depends on. The address is left out, so that a log replays anywhere."""
     turns = [
         [m.role, *(part if isinstance(part, str) else [hashlib.sha256(part.data).hexdigest()] for part in m.parts)]
         for m in messages
     ]
-    return hashlib.sha256(json.dumps([model, max_tokens, float(temperature), turns]).encode()).hexdigest()[:32]
+    request = [model, max_tokens, float(temperature), turns]
+    if effort:
+        request.append(effort)
+    return hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
+
+
+@contextmanager
+def alone_with(path: Path) -> Iterator[None]:
+    """Wait for any other run that is adding to this log. Read it afterwards, and nothing is paid for twice."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    with ExitStack() as held:
+        with suppress(OSError):  # a log in a folder that is read-only can still be replayed
+            try:
+                held.enter_context(lock.acquire(timeout=0))
+            except Timeout:
+                _log.warning("Another run is adding to %s. Waiting for it, so that no reply is paid for twice.", path)
+                held.enter_context(lock.acquire())
+        yield
 
 
 class ReplyLog:
@@ -34,7 +56,7 @@ class ReplyLog:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.replies: dict[str, Reply] = {}
-        self.items: set[tuple[str, str]] = set()  # each model, with an item that it answered
+        self._endings: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # of prompts, by model and item
         self._opening = b""  # ends a line that was cut short
         self._descriptor: int | None = None
         if path and path.exists():
@@ -58,13 +80,22 @@ class ReplyLog:
                     raise InputError(f"{path}, line {number}: a later medeval wrote this log. Upgrade to read it.")
                 if entry.get("problem") != FAILED:
                     self.replies[entry["key"]] = Reply(
-                        entry["reply"], entry.get("problem", ""), entry.get("detail", "")
+                        entry["reply"],
+                        entry.get("problem", ""),
+                        entry.get("detail", ""),
+                        server=entry.get("server", ""),
+                        has_own_temperature=entry.get("own_temperature", False),
                     )
-                    self.items.add((entry.get("model", ""), entry.get("item", "")))
+                    self._endings[entry.get("model", ""), entry.get("item", "")].add(entry.get("prompt", "")[-_ENDING:])
         self._opening = b"" if line.endswith(b"\n") else b"\n"
         if torn:
             passed = f"{path}: passed over {count(torn, 'line')} that an interruption cut short."
             _log.warning(Notice(Kind.READING, passed))
+
+    def may_answer(self, model: str, item: str, prompt: str) -> bool:
+        """A quick guess for estimates, as a key needs the item's images. Its settings may have been others."""
+        ending = prompt[-_ENDING:]
+        return any(not logged or logged.endswith(ending) for logged in self._endings.get((model, item), ()))
 
     def prepare(self) -> None:
         """Open the file before the first call, so that no reply is paid for that could not be stored."""
@@ -91,6 +122,10 @@ class ReplyLog:
             "detail": reply.detail,
             "prompt": asked,
         }
+        if reply.server:
+            entry |= {"server": reply.server, "served_as": reply.served_as, "usage": reply.usage}
+        if reply.has_own_temperature:
+            entry["own_temperature"] = True
         self._append(json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
         if reply.problem != FAILED:
             self.replies[key] = reply

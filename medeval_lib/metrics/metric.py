@@ -22,6 +22,7 @@ T = TypeVar("T")
 # Values of settings that later steps act on.
 STORED = "stored"  # as a variant or a judge: the verdicts or marks come from the file
 NO_JUDGE = "off"
+WORDING = "wording"  # the setting that names the toolkit whose own prompt a judge was given
 STAND_IN = "stand-in"  # weights that nobody has confirmed to be the published ones
 
 
@@ -32,10 +33,14 @@ class Remarks:
     settings: Mapping[str, str] = field(default_factory=dict)  # these enter the signature
     warnings: Texts = ()
     approximate: Texts = ()  # why the value is not the named metric's exact one
+    sample_bias: Texts = ()  # why the value on a random sample is no fair estimate of the whole set's
 
     def __add__(self, other: "Remarks") -> "Remarks":
         return Remarks(
-            {**self.settings, **other.settings}, self.warnings + other.warnings, self.approximate + other.approximate
+            {**self.settings, **other.settings},
+            self.warnings + other.warnings,
+            self.approximate + other.approximate,
+            self.sample_bias + other.sample_bias,
         )
 
     def about(self, part: str) -> "Remarks":

@@ -39,7 +39,11 @@ from medeval_lib.papers.printed_frames import literature
 from medeval_lib.papers.rescore import rescore
 from medeval_lib.papers.rivals import with_baselines
 from medeval_lib.papers.verdicts import verdicts
+from medeval_lib.predicting.next_command import command_to_check
+from medeval_lib.predicting.plan import plan_rerun
+from medeval_lib.predicting.rerun import rerun
 from medeval_lib.protocols.r2gen import r2gen_steps
+from medeval_lib.report.agreements import agreement_plot, agreement_table
 from medeval_lib.report.figure import STYLE
 from medeval_lib.report.interval_plot import interval_plot
 from medeval_lib.report.interval_table import with_intervals
@@ -55,6 +59,8 @@ __all__ = [
     "Report",
     "accuracies",
     "added_tables",
+    "agreement_plot",
+    "agreement_table",
     "as_read",
     "audit_statement",
     "bars",
@@ -68,6 +74,7 @@ __all__ = [
     "claims",
     "claims_in",
     "clinical_scores",
+    "command_to_check",
     "comparisons",
     "disagreements",
     "diversity",
@@ -87,6 +94,7 @@ __all__ = [
     "own_outputs",
     "pairs",
     "paths",
+    "plan_rerun",
     "printed_table",
     "public_outputs",
     "quotations",
@@ -94,6 +102,7 @@ __all__ = [
     "radar",
     "related_table",
     "reports",
+    "rerun",
     "rescore",
     "scaling",
     "scores",

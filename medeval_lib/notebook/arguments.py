@@ -5,16 +5,25 @@ from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 from medeval_lib.basics.parameters import as_kind, name_values
-from medeval_lib.errors import InputError
+from medeval_lib.errors import InputError, unknown
 from medeval_lib.judges.judge import Judge
 from medeval_lib.llm.model import PAID_CAP, Model
+from medeval_lib.llm.owners_prompts import AUTO
 
 KINDS: dict[str, type] = {
     **dict.fromkeys(("runs", "cells", "data", "train", "cider_frequencies"), str),
     **dict.fromkeys(("encoding", "judge", "base_url", "stored_judge"), str),
-    **dict.fromkeys(("max_calls", "examples", "resamples", "seed"), int),
-    **dict.fromkeys(("allow_mimic_upload", "quote_mimic", "clinical", "bertscore"), bool),
-    "weights": dict,
+    **dict.fromkeys(("model", "model_url", "row", "benchmarks", "sources", "prompts", "reasoning_effort"), str),
+    **dict.fromkeys(("max_calls", "examples", "resamples", "seed", "sample", "max_tokens", "concurrency"), int),
+    **dict.fromkeys(("allow_mimic_upload", "allow_large_download", "quote_mimic", "clinical", "bertscore"), bool),
+    **dict.fromkeys(("weights", "judge_settings"), dict),
+    "temperature": float,
+}
+# What `judge_settings` may hold.
+_CALLING: dict[str, type] = {
+    **dict.fromkeys(("max_tokens", "concurrency", "retries"), int),
+    **dict.fromkeys(("temperature", "timeout"), float),
+    "reasoning_effort": str,
 }
 
 
@@ -27,7 +36,9 @@ def check_parameters(variables: MutableMapping[str, Any], **more: type) -> None:
         if name not in variables:
             continue
         value = variables[name]
-        if kind is not dict:
+        if name == "temperature" and value in (None, ""):  # the paper's own
+            variables[name] = None
+        elif kind is not dict:
             variables[name] = as_kind(name, value, kind)
         elif not isinstance(value, Mapping):
             variables[name] = dict(pairs(as_kind(name, value, str)))
@@ -44,13 +55,23 @@ def paths(text: str) -> list[str]:
 
 
 def judge_named(
-    name: str, base_url: str = "", max_calls: int = PAID_CAP, *, allow_mimic_upload: bool = False
+    name: str,
+    base_url: str = "",
+    max_calls: int = PAID_CAP,
+    *,
+    allow_mimic_upload: bool = False,
+    wording: str = AUTO,
+    **settings: Any,
 ) -> Judge | None:
-    """A notebook's judge, or none if it has no name."""
+    """A notebook's judge, or none if it has no name. `settings` are further arguments of `me.Model`."""
     if not name:
         return None
     if str(name).lower() in ("on", "off", "auto", "1", "0", "true", "false"):
         raise InputError(
             f"`judge` takes a model's name, not {name!r}. To trust a file's own flags, set `stored_judge`."
         )
-    return Judge(Model(name, base_url=base_url or None, max_calls=max_calls, allow_mimic_upload=allow_mimic_upload))
+    if strange := sorted(settings.keys() - _CALLING.keys()):
+        raise unknown("setting of the judge", strange[0], _CALLING)
+    given = {key: as_kind(key, value, _CALLING[key]) for key, value in settings.items() if value}
+    model = Model(name, base_url=base_url or None, max_calls=max_calls, allow_mimic_upload=allow_mimic_upload, **given)
+    return Judge(model, wording=wording)

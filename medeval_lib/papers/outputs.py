@@ -45,6 +45,8 @@ class Output:
     baseline: bool = False
     note: str = ""
     ceiling: bool = False  # a baseline that copies the references
+    is_drawn: bool = False  # at random
+    is_fair_sample: bool = False  # not the whole test set, but a random sample of it, or nearly all
 
     @property
     def can_check(self) -> bool:
@@ -70,6 +72,8 @@ class Output:
     def test_set(self) -> str:
         """The heading that it stands under, with the runs that it can be compared with."""
         name = self.dataset.name
+        if self.is_fair_sample:
+            return f"{name}: {self.share_of_test_set} test items"
         if self.mismatch:
             return f"{name}: not comparable ({self.mismatch})"
         if self.dataset.fingerprint:
@@ -77,10 +81,18 @@ class Output:
         return f"{name}: as many items as the paper"
 
     @property
+    def is_comparable(self) -> bool:
+        return self.is_fair_sample or not self.mismatch
+
+    @property
+    def share_of_test_set(self) -> str:
+        return f"{'a random ' if self.is_drawn else ''}{len(self.run):,} of {self.dataset.n:,}"
+
+    @property
     def remark(self) -> str:
         """What a reader should know beside its name."""
         remarks = ["baseline" if self.baseline else _OWNERS.get(self.owner, "")]
-        if self.is_own and len(self.run) < (self.dataset.n or 0):
+        if self.is_own and not self.is_fair_sample and len(self.run) < (self.dataset.n or 0):
             remarks.append("partial")
         if self.run.missing:
             remarks.append(f"{self.run.missing:,} missing")
@@ -103,7 +115,7 @@ class Output:
             "distinct": self.run.distinct,
             "remark": self.remark,
             "source": self.source,
-            "note": f"not comparable: {self.mismatch}" if self.mismatch else self.note,
+            "note": self.note if self.is_comparable else f"not comparable: {self.mismatch}",
         }
 
 

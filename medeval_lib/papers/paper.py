@@ -222,6 +222,22 @@ class PublicOutput:
     optional: bool = False  # `data=real` does not insist on it
 
 
+@dataclass(frozen=True)
+class Predicting:
+    """How the paper asked its models on some of `predict`'s benchmarks. With no `max_tokens`, the task's is used."""
+
+    benchmarks: list[str]
+    max_tokens: int = 0
+    temperature: float = 0
+    max_images: int = 6
+    max_side: int = 1024
+    slices: int = 11
+    frames: int = 16
+    tool_turns: int = 0
+    tool_rows: list[str] = field(default_factory=list)  # the printed models that get those turns
+    caveat: str = ""  # how our way of asking still differs
+
+
 @dataclass(frozen=True, repr=False)
 class Paper:
     """`related` holds other papers' cells, by paper. `aliases` maps other spellings of a model to one."""
@@ -245,6 +261,10 @@ class Paper:
     # For tables read from a user's file.
     warnings: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
+    # For running a model as the paper did.
+    predicting: tuple[Predicting, ...] = ()
+    prompts: str = ""  # the toolkit whose prompts it used
+    weights: Mapping[str, str] = field(default_factory=dict)  # each printed model's name on the hub
 
     def __repr__(self) -> str:
         return f"{self.name} ({self.citation}): {len(self.cells)} printed cells in {', '.join(self.tables)}"
@@ -259,6 +279,9 @@ class Paper:
 
     def is_own(self, model: str) -> bool:
         return self.model_key(model) in map(self.model_key, self.models)
+
+    def predicting_for(self, benchmark: str) -> Predicting | None:
+        return next((settings for settings in self.predicting if benchmark in settings.benchmarks), None)
 
     def cells_of(self, table: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.table == table]

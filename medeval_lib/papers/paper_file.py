@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from pydantic_core import ErrorDetails
 
 from medeval_lib.basics.wording import shorten
 from medeval_lib.errors import InputError, unknown
-from medeval_lib.papers.paper import Dataset, PrintedClaim, PrintedMetric, PrintedTable, PublicOutput
+from medeval_lib.papers.paper import Dataset, Predicting, PrintedClaim, PrintedMetric, PrintedTable, PublicOutput
 from medeval_lib.papers.printed_cells import read_utf8
 
 Key = tuple[str | int, ...]
@@ -38,6 +38,9 @@ class PaperFile:
     aliases: dict[str, str] = field(default_factory=dict)
     claims: list[PrintedClaim] = field(default_factory=list)
     outputs: list[PublicOutput] = field(default_factory=list)
+    predicting: list[Predicting] = field(default_factory=list)
+    prompts: Literal["", "medevalkit", "multimedeval"] = ""
+    weights: dict[str, str] = field(default_factory=dict)
 
 
 _CLASSES: dict[str | int, Any] = {
@@ -46,6 +49,7 @@ _CLASSES: dict[str | int, Any] = {
     "datasets": Dataset,
     "claims": PrintedClaim,
     "outputs": PublicOutput,
+    "predicting": Predicting,
 }
 # The field that an entry takes from its heading, as `[metrics.CIDEr]` gives its label.
 _FROM_HEADING: dict[str | int, str] = {"tables": "name", "metrics": "label", "datasets": "name"}
@@ -81,7 +85,7 @@ def _validated(path: Path, text: str) -> PaperFile:
     # Built from the values as written: pydantic would turn `scale = 100` into 100.0, and reports print it.
     for section in _FROM_HEADING:
         facts[str(section)] = {name: _CLASSES[section](**entry) for name, entry in facts[str(section)].items()}
-    for section in ("claims", "outputs"):
+    for section in ("claims", "outputs", "predicting"):
         facts[section] = [_CLASSES[section](**entry) for entry in facts.get(section, ())]
     return PaperFile(**facts)
 

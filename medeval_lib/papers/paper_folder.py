@@ -41,5 +41,8 @@ def read_paper(folder: Path) -> tuple[Paper, list[Path]]:
         aliases=facts.aliases,
         related={name: tuple(read_cells(related[name]).values()) for name in facts.related if name},
         outputs=tuple(facts.outputs),
+        predicting=tuple(facts.predicting),
+        prompts=facts.prompts,
+        weights=facts.weights,
     )
     return paper, [folder / name for name in facts.cells]

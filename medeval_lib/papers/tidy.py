@@ -107,7 +107,7 @@ def _scaling(paper: Paper, metric: PrintedMetric) -> str:
 
 def printed_beside(paper: Paper, output: Output, label: str, part: str = "") -> Cell | None:
     """The same model's printed value, on the whole test set or on the part with this heading."""
-    if output.mismatch or output.baseline:
+    if output.baseline or not output.is_comparable:
         return None
     for cell in paper.cells:
         if cell.metric == label and paper.dataset_of(cell) is output.dataset:

@@ -1,12 +1,13 @@
 """A verdict for each printed cell. Only the authors' or a user's own run on the paper's terms can earn one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import pandas as pd
 
 from medeval_lib.metrics.metric import STORED
+from medeval_lib.papers.agreement import Agreement, agreement_of, of_average
 from medeval_lib.papers.paper import Cell, Dataset, Paper
 from medeval_lib.papers.rescore import Rescored, Rescoring, needs_weights
 from medeval_lib.scoring.registry import family_of
@@ -34,6 +35,8 @@ class Verdict:
     system: str = ""
     column: str = ""
     score: Score | None = None  # the one behind `value`, unless that is an average of columns
+    agreement: Agreement = field(default_factory=Agreement)
+    is_repeat: bool = False  # the cell is another table's, quoted or in another version
 
     @property
     def approximate(self) -> bool:
@@ -53,7 +56,10 @@ class Verdicts(list[Verdict]):
         rows = [
             (v.table, v.system, v.column, v.cell.printed, v.value, str(v.verdict), v.missing, v.signature) for v in self
         ]
-        return pd.DataFrame(rows, columns=columns).astype({"recomputed": float})
+        frame = pd.DataFrame(rows, columns=columns).astype({"recomputed": float})
+        return frame.assign(
+            agreement=[v.agreement.word for v in self], caveat=["; ".join(v.agreement.caveats) for v in self]
+        )
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(max_rows=12)
@@ -84,6 +90,7 @@ def verdicts(rescoring: Rescoring) -> Verdicts:
             table=paper.tables[cell.table].title,
             system=paper.system(cell),
             column=", ".join(paper.heading(cell)),
+            is_repeat=paper.tables[cell.table].repeats,
         )
         for cell in paper.cells
     )
@@ -109,9 +116,8 @@ def _verdict(paper: Paper, cell: Cell, dataset: Dataset, result: Rescored | None
     missing += _against_the_score(paper, score, dataset.size_of(cell) if is_sized_part else None)
     value = on_scale(score.value, metric.scale)
     verdict = VerdictWord.NOT_CHECKED if missing else _compared(value, cell)
-    return Verdict(
-        cell, verdict, "; ".join(missing), value, score.signature, has_run=True, note=result.output.note, score=score
-    )
+    found = Verdict(cell, verdict, "; ".join(missing), value, score.signature, has_run=True, note=result.output.note)
+    return replace(found, score=score, agreement=agreement_of(paper, cell, result, score))
 
 
 def _compared(value: float, cell: Cell) -> VerdictWord:
@@ -153,7 +159,10 @@ def _against_the_score(paper: Paper, score: Score, size: int | None) -> Iterator
 def _average(cell: Cell, found: dict[Cell, Verdict]) -> Verdict:
     row = [verdict for other, verdict in found.items() if (other.table, other.model) == (cell.table, cell.model)]
     values = [verdict.value for verdict in row if verdict.value is not None and verdict.is_checked]
+    are_independent = len({verdict.cell.dataset for verdict in row}) == len(row)
+    agreement = of_average(cell, [verdict.agreement for verdict in row]) if are_independent else Agreement()
+    average = Verdict(cell, has_run=all(verdict.has_run for verdict in row), agreement=agreement)
     if len(values) < len(row):
-        return Verdict(cell, missing="a checked value in each averaged column", has_run=all(v.has_run for v in row))
-    verdict = _compared(fmean(values), cell)
-    return Verdict(cell, verdict, value=fmean(values), signature=f"mean-of-{len(row)}-columns", has_run=True)
+        return replace(average, missing="a checked value in each averaged column")
+    mean = fmean(values)
+    return replace(average, verdict=_compared(mean, cell), value=mean, signature=f"mean-of-{len(row)}-columns")

@@ -5,15 +5,17 @@ from typing import Any
 
 from medeval_lib.basics.wording import count, shorten
 from medeval_lib.errors import InputError
-from medeval_lib.llm.chat import CUT_OFF, Ask, Message, Picture, Reply
+from medeval_lib.llm.chat import CUT_OFF, FAILED, Ask, Message, Picture, Reply
 from medeval_lib.metrics.video import tool_calls
 from medeval_lib.metrics.video.tool_calls import ToolCall
 from medeval_lib.predicting.benchmarks import prompts
 from medeval_lib.predicting.benchmarks.cell_values import seconds
 from medeval_lib.predicting.benchmarks.stream import PromptedItem
-from medeval_lib.predicting.media import Sampling, Video, parts, video
+from medeval_lib.predicting.media import Sampling, Video, video
+from medeval_lib.predicting.media.volumes import evenly
 
 _CALLS_A_TURN = 4
+_MOST_PICTURES = 50  # in one request to Azure
 _NEAREST_FRAMES = 3
 _SLACK_S = 0.5  # models round the video's length
 _TIME_NAMES = ("timestamp", "time_stamp", "time")  # the paper does not show get_frame's argument
@@ -31,7 +33,7 @@ def converse(item: PromptedItem, ask: Ask, sampling: Sampling, turns: int) -> tu
     if turns < 1:
         raise InputError(f"The number of turns must be at least 1, not {turns}.")
     clip = next((medium for medium in item.media if isinstance(medium, Video)), None)
-    messages = [Message("user", (*parts(item.media, sampling), item.prompt))]
+    messages = [item.message(sampling)]
     if clip:
         start, end = video.span(clip)
         clip = Video(clip.path, start, end)
@@ -40,6 +42,9 @@ def converse(item: PromptedItem, ask: Ask, sampling: Sampling, turns: int) -> tu
     transcript = [_written(message) for message in messages]
     for turn in range(1, turns + 1):
         reply = ask(tuple(messages))
+        if turn > 1 and reply.problem == FAILED and (fewer := _thinned(messages)) != messages:
+            messages, reply = fewer, ask(tuple(fewer))
+            transcript.append({"role": "note", "text": f"Only {_MOST_PICTURES} of the pictures were sent."})
         transcript.append({"role": "assistant", "text": reply.text})
         if reply.problem:
             transcript[-1]["problem"] = reply.problem
@@ -61,6 +66,17 @@ def converse(item: PromptedItem, ask: Ask, sampling: Sampling, turns: int) -> tu
             transcript.append({"role": "user", "text": shown[-1]})
         messages += [Message("assistant", (reply.text,)), Message("user", tuple(shown))]
     return replace(reply, problem=CUT_OFF, detail=f"no answer after {count(turns, 'turn')}"), transcript
+
+
+def _thinned(messages: list[Message]) -> list[Message]:
+    """The conversation, with no more pictures than the strictest host takes, evenly spread."""
+    total = sum(isinstance(part, Picture) for message in messages for part in message.parts)
+    kept, numbers = set(evenly(total, _MOST_PICTURES)), iter(range(total))
+
+    def shown(part: str | Picture) -> str | Picture:
+        return part if isinstance(part, str) or next(numbers) in kept else "[left out]"
+
+    return [Message(message.role, tuple(map(shown, message.parts))) for message in messages]
 
 
 def _run(call: ToolCall, clip: Video, sampling: Sampling) -> _Result:

@@ -200,6 +200,7 @@ RULES = AnswerRules("medevalkit", "MedEvalKit's rules, judge off", _mark, _close
 MEDEVALKIT = Preparation("medevalkit", _report_texts)
 MEDEVALKIT_PTB = Preparation("medevalkit-ptb", _cider_texts, for_ptb=_report_texts)
 MEDEVALKIT_RATE = Preparation("medevalkit-rate", lambda run: _without_empty(run, with_headings(run), "RaTEScore"))
+MEDEVALKIT_GREEN = Preparation("medevalkit-green", lambda run: _without_empty(run, with_headings(run), "GREEN"))
 HEADINGS = Preparation("headings", with_headings)
 
 PROTOCOLS = [
@@ -213,6 +214,7 @@ PROTOCOLS = [
             "accuracy": Recipe("medevalkit"),
             "judged-accuracy": Recipe("medevalkit", VISIBLE),
             "ratescore": Recipe("long", MEDEVALKIT_RATE),
+            "green": Recipe("as-released", MEDEVALKIT_GREEN),
             "semb": Recipe("chexbert", HEADINGS),
             "radcliq": Recipe("cxr-report-metric", HEADINGS),
         },

@@ -25,6 +25,7 @@ JUDGED = {
     "paired-marks": "reference-first",
     "aspects": "surgvidlm",
     "lesions": "both-spellings",
+    "green": "strict",
 }
 
 

@@ -4,15 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from medeval_lib.papers.agreement import Agreement
 from medeval_lib.report.provenance import Record, records
 from medeval_lib.scoring.scale import as_printed
 from medeval_lib.scoring.spellings import metric_title
 from medeval_lib.scoring.verdict_words import VerdictWord
 from medeval_lib.tables.escaping import for_csv
 
+AGREEMENT_COLUMNS = ("agreement", "caveat", "run_value", "run_ci_low", "run_ci_high", "run_n")
 COLUMNS = [
     *("table", "group", "model", "dataset", "metric", "origin", "basis", "value", "scale", "verdict"),
     *("signature", "source", "missing", "n", "ci_low", "ci_high", "note"),
+    *AGREEMENT_COLUMNS,
 ]
 _NOT_SHOWN = "rescored"  # the `table` of a score that stands in none
 _DIGITS, _INTERVAL_DIGITS = 7, 6
@@ -42,6 +45,14 @@ def cells_csv(
     distinct = dict.fromkeys(tuple(line.get(column, "") for column in COLUMNS) for line in lines[len(printed) :])
     paper_lines = ([line.get(column, "") for column in COLUMNS] for line in lines[: len(printed)])
     return for_csv([COLUMNS, *paper_lines, *distinct])
+
+
+def agreement_columns(found: Agreement) -> dict[str, str]:
+    texts = [found.word, "; ".join(found.caveats), "", "", "", ""]
+    if found.value is not None and found.interval:
+        ends = [as_printed(end, 1, _INTERVAL_DIGITS) for end in found.interval]
+        texts[2:] = [as_printed(found.value, 1, _DIGITS), *ends, str(found.n)]
+    return dict(zip(AGREEMENT_COLUMNS, texts, strict=True))
 
 
 def _identity(row: Record) -> tuple[object, ...]:
@@ -78,6 +89,7 @@ def _printed(table: str, row: Record) -> dict[str, str]:
     line = _place(table, row) | {"value": row["printed"], "metric": row.get("label") or row["metric"]}
     if "verdict" not in row:
         return line | {"basis": "secondary", "verdict": VerdictWord.NOT_CHECKED, "missing": "the model's outputs"}
+    line |= {column: row.get(column, "") for column in AGREEMENT_COLUMNS}
     return line | {"basis": row.get("basis", "primary"), "verdict": row["verdict"], "missing": row.get("missing", "")}
 
 

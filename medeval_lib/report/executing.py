@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medeval_lib.errors import InputError
-from medeval_lib.report.results_folder import FOLDER_VARIABLE, load_exporter
+from medeval_lib.report.results_folder import FOLDER_VARIABLE, OUT_VARIABLE, load_exporter
 
 T = TypeVar("T")
 
@@ -74,6 +74,7 @@ def execute(
     kernels = kernels or Kernels()
     # With a user's own choice of backend, `plt.show()` would open a window, or draw nothing.
     variables = {FOLDER_VARIABLE: str(executed.parent), "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    variables[OUT_VARIABLE] = str(failed.parent)
     try:
         papermill.execute_notebook(
             str(notebook),

@@ -73,8 +73,13 @@ def _entry(paper: Paper, result: Rescored | None, example: Cell, marker: _Marker
     dataset, n = result.output.dataset, len(result.output.run)
     as_judged = result.judged if marker is _Marker.FILE else score.judge == paper.judge
     judged_otherwise = (dataset.judged and not as_judged) or (score.asked_a_judge and score.judge != paper.judge)
-    unlike = bool(result.output.mismatch or dataset.lacking or metric.lacking or judged_otherwise)
-    notes = [f"partial: {n:,} of {dataset.n:,}"] if dataset.n and n < dataset.n else []
+    is_biased = not result.output.is_comparable or (result.output.mismatch and score.sample_bias)
+    unlike = bool(is_biased or dataset.lacking or metric.lacking or judged_otherwise)
+    notes = []
+    if result.output.is_fair_sample:
+        notes.append(result.output.share_of_test_set)
+    elif dataset.n and n < dataset.n:
+        notes.append(f"partial: {n:,} of {dataset.n:,}")
     if score.variant == imported.VARIANT:
         notes.append("imported")
     if metric.unknown_scale:

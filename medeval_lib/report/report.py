@@ -17,8 +17,9 @@ from medeval_lib.basics.text import printable
 from medeval_lib.errors import InputError
 from medeval_lib.papers.rescore import Rescoring
 from medeval_lib.papers.verdicts import Verdict, verdicts
-from medeval_lib.report import statements, summary, templates
-from medeval_lib.report.cells import cells_csv
+from medeval_lib.report import agreements, statements, summary, templates
+from medeval_lib.report.cells import agreement_columns, cells_csv
+from medeval_lib.report.command import Command
 from medeval_lib.report.figure import Figure
 from medeval_lib.report.provenance import MadeFrom
 from medeval_lib.report.results_folder import FOLDER_VARIABLE, MANIFEST
@@ -34,6 +35,10 @@ if TYPE_CHECKING:
     from medeval_lib.auditing.audit import Audit
 
 _NO_ORIGIN = "The origin of these numbers was not given (`made_from`), and this run uses the invented sample."
+_NOT_SAVED = (
+    "No file was written, as JupyterLab and plain papermill keep only the notebook. For the tables, figures and "
+    "HTML, run `medeval reproduce {}`, or give that command this notebook's path."
+)
 
 
 @dataclass
@@ -92,6 +97,9 @@ class Report:
         its badges and its scaling note. `changes` is a frame of differences, which are set small below the values.
         If there is nothing to show, the report says `if_empty`.
         """
+        if isinstance(item, Command):
+            _display(item.to_html())
+            return
         is_list = isinstance(item, list | tuple)
         is_named = item is None or is_list or (isinstance(item, Table | Figure) and bool(item.name))
         if is_named and name and not title:  # as released, the second argument was `if_empty`
@@ -133,14 +141,15 @@ class Report:
         labels = [label for label in paper.headline if paper.metrics[label].name]
         headline = pd.concat([real.under(protocol, labels) for protocol in (paper.protocol, "default")])
         sentences = [point if isinstance(point, str) else point.statement() for point in points]
-        counts = dict(summary.tally(rescoring, found))
+        counts = dict(summary.tally(found))
         said = summary.statements(rescoring, found, sentences, headline)
         exported = {shown.name: shown for shown in self._contents.figures.values() if shown.name}
-        lead = exported.get(figure) or next(iter(exported.values()), None)
+        lead = exported.get(agreements.NAME) or exported.get(figure) or next(iter(exported.values()), None)
         facts = {
             "paper": {"name": paper.name, "citation": paper.citation},
             "data": "sample" if summary.uses_sample(rescoring) else "real",
             "verdicts": counts,
+            "agreement": agreements.tally(found),
             "runs": len(real),
             "summary": said,
             "figure": {"file": f"figures/{lead.name}.png", "title": lead.title} if lead else None,
@@ -148,7 +157,10 @@ class Report:
         }
         files = [*paper.files, *(file for result in rescoring for file in result.output.run.reading.files)]
         self._save_cells(_with_verdicts(paper.to_frame(), found), rescoring.scored_so_far())
-        self._close(summary.banner(rescoring) + templates.part("summary", counts, len(real), said), files, facts)
+        box = templates.part("summary", counts, facts["agreement"], len(real), said)
+        self._close(summary.banner(rescoring) + box, files, facts)
+        if not self._folder:
+            self.say(_NOT_SAVED.format(paper.key))
 
     def finish_review(
         self, audit: "Audit | None", checks: Checks | None, baselines: Baselines | None, comparisons: Comparisons | None
@@ -246,7 +258,8 @@ def _with_verdicts(printed: pd.DataFrame, found: Sequence[Verdict]) -> pd.DataFr
             remarks.append(f"from the user's file: {verdict.cell.edit}")
         notes.append("; ".join(remarks))
     columns = {name: [getattr(verdict, name) for verdict in found] for name in ("verdict", "signature", "missing")}
-    return printed.assign(**columns, note=notes)
+    of_runs = pd.DataFrame([agreement_columns(verdict.agreement) for verdict in found], index=printed.index)
+    return printed.assign(**columns, note=notes).join(of_runs)
 
 
 def _display(html: str, **options: Any) -> Any:

@@ -62,7 +62,7 @@ def typed(given: Mapping[str, str], known: Mapping[str, Any]) -> dict[str, Any]:
         name = _plain(spelt)
         if name not in known:
             raise unknown("parameter", spelt, [key.upper() if spelt.isupper() else key for key in known])
-        if name == "base_url" and text:
+        if name in ("base_url", "model_url") and text:
             from medeval_lib.llm.endpoint import checked_url
 
             checked_url(text)  # before a password in it could reach the notebook
@@ -142,8 +142,8 @@ def reproduce_all(given: Mapping[str, str], out: Path) -> Iterator[tuple[str, Pa
 
 
 def _at_once(parameters: Mapping[str, Any], papers: int) -> int:
-    """The clinical models fill a laptop's memory, and a judge's rate limit and reply log are shared."""
-    if parameters.get("clinical") or parameters.get("judge"):
+    """The clinical models fill a laptop's memory, and a server's rate limit and reply log are shared."""
+    if parameters.get("clinical") or parameters.get("judge") or parameters.get("model"):
         return 1
     # More than there are cores, or a long notebook that started last would end up running alone.
     return max(1, min(papers, 2 * (os.cpu_count() or 1) + 1))

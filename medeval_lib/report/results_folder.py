@@ -21,6 +21,7 @@ _TEMPLATE = Path(__file__).with_name("template")
 _IMPORTING = Lock()  # nbconvert's modules import each other, which two threads cannot do at once
 # How the runner tells a notebook where to save.
 FOLDER_VARIABLE = "MEDEVAL_RESULTS_FOLDER"
+OUT_VARIABLE = "MEDEVAL_OUT"  # the folder above the report's, which outlasts a failed run
 # In a scratch folder: a mark that we made it, and a lock that is held while its run lives.
 _OURS, _IN_USE = "medeval-scratch", "in-use.lock"
 

@@ -9,7 +9,7 @@ from medeval_lib.basics.wording import count
 from medeval_lib.papers.paper import Paper
 from medeval_lib.papers.rescore import Rescoring
 from medeval_lib.papers.verdicts import Verdict
-from medeval_lib.report import templates
+from medeval_lib.report import agreements, templates
 from medeval_lib.scoring.scale import as_printed
 
 _NOTABLE_GAP = 0.01  # native
@@ -24,9 +24,9 @@ def banner(rescoring: Rescoring) -> str:
     return templates.part("banner", uses_sample(rescoring), rescoring.notices)
 
 
-def tally(rescoring: Rescoring, verdicts: Sequence[Verdict]) -> Counter[str]:
+def tally(verdicts: Sequence[Verdict]) -> Counter[str]:
     """Verdicts on the paper's tables, without other versions of the same cells."""
-    return Counter(v.verdict for v in verdicts if not rescoring.paper.tables[v.cell.table].repeats)
+    return Counter(v.verdict for v in verdicts if not v.is_repeat)
 
 
 def statements(
@@ -36,14 +36,17 @@ def statements(
 
     `headline` holds the real runs' headline scores, under the paper's protocol and under `default`.
     """
-    checked = [v for v in verdicts if v.is_checked and not rescoring.paper.tables[v.cell.table].repeats]
+    checked = [v for v in verdicts if v.is_checked and not v.is_repeat]
     said = []
     if theirs := [v for v in checked if v.note]:
         values = "; ".join(f"{v.cell.metric} {v.cell.printed} {v.verdict}" for v in theirs)
         whose, _, doubt = theirs[0].note.partition("; ")
         said.append(f"Recomputed from {whose} ({doubt}): {values}." if doubt else f"Recomputed from {whose}: {values}.")
+    about_agreement = agreements.statement(verdicts)
     if mine := len(checked) - len(theirs):
         said.append(f"Your runs allowed a check of {count(mine, 'printed number')}.")
+    elif about_agreement:
+        said.append("No printed number was checked to the digit. That takes the whole test set, and the paper's judge.")
     elif any(result.output.owner == "user" for result in rescoring):
         said.append("Your runs checked no printed number: none has a printed model's name, split and judge setting.")
     if checked:
@@ -54,7 +57,7 @@ def statements(
         )
     if edits := sum(bool(cell.edit) for cell in rescoring.paper.cells):
         said.append(f"Your file adds or corrects {count(edits, 'printed cell')}.")
-    return [*said, *filter(None, points), *_largest_gaps(rescoring.paper, headline)]
+    return [*filter(None, [about_agreement, *said, *points]), *_largest_gaps(rescoring.paper, headline)]
 
 
 def _largest_gaps(paper: Paper, headline: pd.DataFrame) -> Iterator[str]:

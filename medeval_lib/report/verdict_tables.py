@@ -35,7 +35,7 @@ def checked(verdicts: Iterable[Verdict]) -> Table:
     note = "A value matches if it rounds to the printed digits."
     if any(score.variant == STORED for score in scores):
         note += " A file does not say which judge gave the marks that it stores, so that is taken on trust."
-    if any(score.asked_a_judge for score in scores):
+    if any(score.asked_a_judge and not score.has_owners_wording for score in scores):
         note += " The judge's prompt is our own wording, not the paper's, and that alone can make a value differ."
     name = "verdicts_authors" if verdicts and all(v.note for v in verdicts) else "verdicts"
     return Table(name, "Printed cells against outputs", columns, rows, [note], ["printed", "recomputed"])
@@ -60,7 +60,7 @@ def _way(score: Score) -> str:
 
 def unchecked(paper: Paper, verdicts: Iterable[Verdict]) -> Table:
     """What each unchecked printed cell would need."""
-    left = [v for v in verdicts if not v.is_checked and not paper.tables[v.cell.table].repeats]
+    left = [v for v in verdicts if not v.is_checked and not v.is_repeat]
     order = list(paper.tables)
     rows = []
     alike: dict[tuple[str, str], list[Verdict]] = defaultdict(list)

@@ -13,6 +13,7 @@ from medeval_lib.runs import fields, label_files, option_lists, spans
 from medeval_lib.runs.clusters import item_clusters
 from medeval_lib.runs.items import Items, Side
 from medeval_lib.runs.joining import Join, at_rows
+from medeval_lib.runs.making import making_of
 from medeval_lib.runs.run import Imported, Reading, Run, Texts, as_text, as_texts
 from medeval_lib.runs.split_marks import splits
 
@@ -91,6 +92,7 @@ def assemble(ours: Side, theirs: Side, join: Join, cluster_field: str | None = N
             cluster_field=cluster_field,
             prediction_rows=join.predicted,
             unscored_samples=samples if ours.is_one_sample else None,
+            making=making_of(ours.table.path, join.ids) if join.ids else None,
         ),
     )
 

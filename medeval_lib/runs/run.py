@@ -11,6 +11,7 @@ from medeval_lib.basics.text import is_empty, whole_characters
 from medeval_lib.basics.wording import count, some, some_ids
 from medeval_lib.errors import InputError
 from medeval_lib.runs import limits
+from medeval_lib.runs.making import Making
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,7 @@ class Reading:
     prediction_rows: Sequence[int | None] = field(default=(), repr=False)  # where each item stood in its file
     is_vouched_for: bool = False  # a baseline that we made, or a catalogued file: it cannot have been misread
     unscored_samples: Sequence[Texts] | None = field(default=None, repr=False)  # all, where the user named only one
+    making: Making | None = field(default=None, repr=False)  # if `medeval predict` made it
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ from medeval_lib.runs.run import Run, Texts
 CAPTION = "fig_caption"  # LLaVA-Med: the figure's caption, from which a judge can write a reference
 MENTIONS = "in_text_mention"  # LLaVA-Med: what the article says about the figure
 REVIEW = "gpt_eval"  # LLaVA-Med: the judge's reply
+GREEN_REPLY = "green_analysis"  # GREEN: its judge's reply
 VERDICT = "correct"  # MedEvalKit: its own verdict
 PROBLEM = "problem"  # `medeval predict`: why a reply is incomplete
 TRANSCRIPT = "transcript"  # `medeval predict`: the turns of a tool loop
 
 _MENTION = re.compile(rf"{MENTIONS}(?:\.\d+\.tokens)?")
-_ABOUT_A_REPLY = re.compile(rf"{REVIEW}|result|{PROBLEM}|(?:score|{TRANSCRIPT})(?:\..+)?")
+_ABOUT_A_REPLY = re.compile(rf"{REVIEW}|{GREEN_REPLY}|result|{PROBLEM}|(?:score|{TRANSCRIPT})(?:\..+)?")
 
 
 def in_any_case(run: Run, name: str) -> Texts:

@@ -146,6 +146,8 @@ def _settings(request: Request, job: Job) -> dict[str, str]:
         settings["text"] = job.preparation.name
     if job.run.sections:
         settings["sections"] = "+".join(job.run.sections)
+    if job.run.reading.making:
+        settings |= job.run.reading.making.settings
     sizes = job.once("reference counts", lambda: set(map(len, job.run.references)))
     settings["refs"] = str(min(sizes)) if len(sizes) == 1 else f"{min(sizes)}-{max(sizes)}"
     return settings

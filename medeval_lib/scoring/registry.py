@@ -34,6 +34,9 @@ _IN_THE_CORE = [
     *grounding.METRICS,
     *(metric for protocol in PROTOCOLS.values() for metric in protocol.metrics),
 ]
+GREEN_ERRORS = [
+    f"green-{kind}" for kind in ("false", "missed", "location", "severity", "comparison-added", "comparison-missed")
+]
 # The families that live in a side room: the module, and the metrics in it.
 SIDE_ROOMS = {
     "labels": (
@@ -49,6 +52,7 @@ SIDE_ROOMS = {
     "paired-marks": ("judges.paired", ["relative-score", "judge-mark"]),
     "aspects": ("judges.aspects", ["judge-ci", "judge-do", "judge-cu", "judge-tu"]),
     "lesions": ("judges.lesions", ["f1-t", "f1-tp", "f1-tf", "f1-tpf"]),
+    "green": ("judges.green", ["green", *GREEN_ERRORS]),
 }
 _FAMILIES = {metric.name: metric.family for metric in _IN_THE_CORE} | {
     name: family for family, (_, names) in SIDE_ROOMS.items() for name in names

@@ -8,7 +8,7 @@ import numpy as np
 
 from medeval_lib.basics.text import name_key, whole_characters
 from medeval_lib.errors import InputError, unknown
-from medeval_lib.metrics.metric import NO_JUDGE, STAND_IN, STORED
+from medeval_lib.metrics.metric import NO_JUDGE, STAND_IN, STORED, WORDING
 from medeval_lib.runs.run import Run
 from medeval_lib.scoring.measuring import Measurement
 from medeval_lib.scoring.oracles import Verification
@@ -35,6 +35,7 @@ class Score:
     higher_is_better: bool = True
     settings: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)  # the signature's, by name
     caveats: tuple[str, ...] = field(default=(), repr=False, compare=False)  # why it is approximate
+    sample_bias: tuple[str, ...] = field(default=(), repr=False, compare=False)  # why a sample would mislead
 
     @property
     def name(self) -> str:
@@ -49,6 +50,11 @@ class Score:
     @property
     def asked_a_judge(self) -> bool:
         return self.judge not in ("", STORED)
+
+    @property
+    def has_owners_wording(self) -> bool:
+        """Whether its judge got the toolkit's own prompt."""
+        return WORDING in self.settings
 
     @property
     def has_stand_in_weights(self) -> bool:

@@ -1,6 +1,7 @@
 """Score a run: measure each metric, then add intervals, subgroups and warnings."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from os import PathLike
@@ -16,14 +17,14 @@ from medeval_lib.errors import InputError, NotComputed, unknown
 from medeval_lib.metrics.metric import Tools
 from medeval_lib.metrics.overlap.sharing import Shared
 from medeval_lib.protocols.by_name import find_protocol
-from medeval_lib.protocols.protocol import JUDGED
+from medeval_lib.protocols.protocol import JUDGED, Protocol
 from medeval_lib.runs.run import Run
 from medeval_lib.scoring import oracles
 from medeval_lib.scoring.cautions import gap_warnings, metric_warnings, run_warnings
 from medeval_lib.scoring.doubts.doubting import doubts
 from medeval_lib.scoring.intervals import cluster_codes, intervals, unit
 from medeval_lib.scoring.measuring import Measurement, measure
-from medeval_lib.scoring.registry import family_of, resolve
+from medeval_lib.scoring.registry import GREEN_ERRORS, family_of, resolve
 from medeval_lib.scoring.result import Score, Scores
 from medeval_lib.scoring.small_samples import small_sample_warnings
 from medeval_lib.scoring.subgroups import Subgroup, subgroups
@@ -65,6 +66,7 @@ def score(
     convention = find_protocol(protocol)
     groups = subgroups(run, [by] if isinstance(by, str) else by or (), convention)
     measured, not_computed = measure_all(run, metrics, protocol, tools_of(weights, judge))
+    measured += _green_errors(measured, convention)
     if not by and any(m.metric.name == "relative-score" for m in measured):  # its papers print it by these
         groups = subgroups(run, [name for name in ("type", "domain") if name in run.tags], convention)
     clusters = cluster_codes(run)
@@ -98,6 +100,20 @@ def score(
     )
 
 
+def _green_errors(measured: Sequence[Measurement], protocol: Protocol) -> list[Measurement]:
+    """GREEN's six counts of errors come with it, as they cost no further call."""
+    green = next((m for m in measured if m.metric.name == "green" and m.metric.family == "green"), None)
+    if green is None:
+        return []
+    variant, job = green.remarks.settings["replies"], green.job
+    lacking = [name for name in GREEN_ERRORS if all(m.metric.name != name for m in measured)]
+    parts = []
+    for name in lacking:
+        with suppress(NotComputed):  # every report is empty
+            parts.append(measure(job.run, resolve(f"{name}:{variant}", protocol), job.memo, job.tools))
+    return parts
+
+
 def _as_score(m: Measurement, interval: tuple[float, float] | None, blank: Bools | None, resampling: str) -> Score:
     return Score(
         metric=m.metric.name,
@@ -113,6 +129,7 @@ def _as_score(m: Measurement, interval: tuple[float, float] | None, blank: Bools
         signature=f"{m.signature}|{resampling}|medeval:{__version__}",
         settings=m.remarks.settings,
         caveats=m.remarks.approximate,
+        sample_bias=m.remarks.sample_bias,
     )
 
 
@@ -138,7 +155,7 @@ def _unused(
     warnings = []
     names = [*(m.metric.name for m in measured), *not_computed]
     if judge and not any(family_of(name) in JUDGED for name in names):
-        warnings.append("The judge was not asked. Name a metric that uses one, such as accuracy-judged or judge-ci.")
+        warnings.append("The judge was not asked. Name a metric that uses one, such as accuracy-judged or green.")
     if "cider" in weight_files(weights) and not any(m.metric.variant == "plain" for m in measured):
         warnings.append("The document-frequency file was not used: only cider:plain takes one.")
     return as_notices(Kind.UNUSED, warnings)

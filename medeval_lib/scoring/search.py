@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from medeval_lib.basics.progress import progress
+from medeval_lib.data import catalogue
 from medeval_lib.errors import NotComputed
 from medeval_lib.metrics import imported
 from medeval_lib.metrics.metric import Metric, Tools
+from medeval_lib.metrics.overlap import frequencies
 from medeval_lib.metrics.overlap.sharing import Shared
 from medeval_lib.metrics.tokens import HUGE_TEXT, LONG_TEXT
 from medeval_lib.protocols.by_name import PROTOCOLS
@@ -195,7 +197,7 @@ class Search:
                     # Lsum's variants only say where sentences end, which is nothing to its siblings.
                     formula = "" if metric.family == "rouge-lsum" else metric.variant
                     attempts.append(Attempt(claim, convention, replace(usual, metric=metric), departures + 1, formula))
-        if not variants or "cider" in self.tools.weights:
+        if not variants or "cider" in self.tools.weights or catalogue.locate(frequencies.COCO):
             return attempts
         # Without its frequency file, plain CIDEr is approximate and could never match. Its recipe may start Java.
         return [a for a in attempts if "plain" not in (a.request.metric.variant, a.request.recipe.variant)]

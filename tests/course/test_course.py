@@ -181,7 +181,7 @@ def test_invented_ratings_are_never_called_radiologists():
 
 
 def test_the_guide_states_the_size_of_the_download():
-    size = sum(entry.size for entry in catalogue.entries().values())
+    size = sum(entry.size for entry in catalogue.entries().values() if not entry.on_demand)
     assert f"# {size / 1e6:.0f} MB" in GUIDE
 
 

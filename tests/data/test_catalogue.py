@@ -1,6 +1,8 @@
 import hashlib
 import json
+import math
 import multiprocessing
+import pickle
 import socket
 from dataclasses import replace
 
@@ -237,10 +239,43 @@ def test_a_partial_copy_is_used_and_the_rest_is_named(public, monkeypatch, write
     assert "iu-moerad/preds.csv" in outputs.notices[0]
 
 
+def test_a_file_on_demand_is_fetched_only_by_name(five_files, host, medeval):
+    catalogue.entries()["set/0.txt"] = replace(catalogue.entries()["set/0.txt"], on_demand=True)
+    assert (medeval("data", "fetch").status, len(host.requests)) == (0, 4)
+    assert (medeval("data", "fetch", "set").status, len(host.requests)) == (0, 5)
+
+
+def test_a_file_may_be_pinned_by_its_git_blob_id(publish, host):
+    """`printf 'hello\\n' | git hash-object --stdin` gives the id."""
+    publish("a.txt", "hello\n")
+    blob = {"size": 0, "sha256": "", "git_blob": "ce013625030ba8dba906f756967f9e9ca394464a"}
+    catalogue.entries()["a.txt"] = replace(catalogue.entries()["a.txt"], **blob)
+    host.files["a.txt"] = b"other\n"
+    with pytest.raises(me.InputError, match="wrong hash"):
+        me.fetch("a.txt")
+    host.files["a.txt"] = b"hello\n"
+    assert me.fetch("a.txt").read_text() == "hello\n"
+
+
+def test_plain_cider_fetches_its_frequencies_once_and_is_then_exact(publish, host, monkeypatch):
+    """`b` is in every document and weighs nothing, so only the unigram `a` is shared: 10 x 1/4."""
+    table = pickle.dumps({"df": {("b",): 100.0, ("c",): 100.0}, "ref_len": math.log(100)}, 0).decode()
+    publish("cidereval/coco-val.p", table)
+    run = me.Run(["a b"], ["a c"])
+    monkeypatch.setenv("MEDEVAL_OFFLINE", "1")
+    without = me.score(run, "cider:plain")
+    assert (without["cider"].approximate, "MEDEVAL_OFFLINE forbids" in " ".join(without.warnings)) == (True, True)
+    monkeypatch.delenv("MEDEVAL_OFFLINE")
+    for _ in range(2):
+        (found,) = me.score(run, "cider:plain")
+        assert (found.value, found.approximate, len(host.requests)) == (pytest.approx(2.5), False, 1)
+
+
 def test_every_entry_is_pinned_and_credited(medeval):
     files = medeval("data", "list", "--json").json["files"]
-    assert len(files) == 264
+    assert len(files) == 271
     for entry in files:
-        assert (len(entry["sha256"]), len(entry["url"].split("/")[5])) == (64, 40)
+        assert (len(entry["sha256"]), len(entry["git_blob"])) in ((64, 0), (0, 40))
+        assert len(entry["url"].split("/")[5]) == 40
         assert all([entry["licence"], entry["credit"]])
     assert "vqa-rad/images/ (60 files)" in medeval("data").out

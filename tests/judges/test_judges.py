@@ -46,7 +46,7 @@ def test_the_judge_marks_open_answers_only(medeval, endpoint, write, tmp_path):
     assert (found["value"], found["n"], len(endpoint.requests)) == (3 / 5, 5, 3)
     assert re.search(r"\|judge:fake\|prompt:[0-9a-f]{8}\|", found["signature"])
     assert "<judge>1</judge>" in (tmp_path / "items.csv").read_text()
-    assert medeval(*command).json == first.json  # from the log, with no server named and no key
+    assert medeval(*command).json["scores"] == first.json["scores"]  # from the log, with no server named and no key
     assert medeval("check", *command[1:], "--claim", "accuracy=60.0").json["claims"][0]["verdict"] == "matches"
 
 

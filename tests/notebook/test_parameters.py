@@ -57,6 +57,27 @@ def test_paths_and_weights_are_read_and_a_second_check_changes_nothing():
     assert once == checked(**once) == {"runs": "a b", "cells": "", "weights": {"chexbert": "a.pth", "radgraph": "b"}}
 
 
+def test_a_judges_settings_may_be_text_and_the_temperature_may_be_left_to_the_paper():
+    given = checked(judge_settings="temperature=1; max_tokens=4000; reasoning_effort=low", temperature="")
+    model = nb.judge_named("m", **given["judge_settings"]).model
+    assert (model.temperature, model.max_tokens, model.reasoning_effort) == (1, 4000, "low")
+    assert [given["temperature"], checked(temperature="0")["temperature"]] == [None, 0]
+    with pytest.raises(me.InputError, match="Did you mean 'max_tokens'"):
+        nb.judge_named("m", max_token="9")
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
+def test_the_first_code_says_how_to_install_the_kit(notebook):
+    first = next(cell for cell in json.loads(notebook.read_bytes())["cells"] if cell["cell_type"] == "code")
+    assert first["source"][-1].startswith("# %pip install")
+
+
+def test_a_notebook_that_saved_nothing_says_so(displayed):
+    paper = me.paper("vti")
+    nb.Report().finish(nb.rescore(paper, nb.public_outputs(paper, "sample"), resamples=0).only("MIMIC-CXR"))
+    assert "medeval reproduce vti" in displayed[-1].text
+
+
 def test_the_steps_themselves_take_no_text_for_true(write, tmp_path):
     """So that a copy of an older notebook is safe too."""
     assert nb.judge_named("m", allow_mimic_upload="false").session.barred_host
@@ -83,9 +104,9 @@ def test_every_parameter_of_every_notebook_is_checked(notebook):
     after = next(at for at, cell in enumerate(cells) if "parameters" in cell["metadata"].get("tags", ())) + 1
     defaults = reproduce.defaults(notebook)
     for name, default in defaults.items():
-        assert KINDS.get(name, str) in (type(default), dict)
+        assert default is None or KINDS.get(name, str) in (type(default), dict)
         with pytest.raises(me.InputError, match=f"The parameter {name} must be"):
-            exec("".join(cells[after]["source"]), {"nb": nb, "me": me, **defaults, name: 1.5})
+            exec("".join(cells[after]["source"]), {"nb": nb, "me": me, **defaults, name: [1.5]})
 
 
 @pytest.mark.slow

@@ -17,9 +17,11 @@ from checkout import ROOT
 from file_host import hosting
 
 import medeval_lib as me
+from medeval_lib import notebook as nb
 from medeval_lib.data import catalogue
 from medeval_lib.errors import InputError
 from medeval_lib.papers.splits import fingerprint
+from medeval_lib.predicting.benchmarks import large_downloads
 from medeval_lib.predicting.benchmarks.stream import PromptedItem, Skipped, describe, load
 from medeval_lib.predicting.media import PetCt, Still, Video, Volume
 
@@ -206,6 +208,7 @@ def test_every_benchmark_gives_a_readable_run(laid_out, as_run, name, files, que
     assert "{" not in items[0].prompt
     assert bool(items[0].media) == (name != "mimic-iii")
     assert loaded.credentialed == name.startswith("mimic")
+    assert any("unconfirmed" in warning for warning in loaded.warnings) == (name in ("svu-31k", "medvideobench"))
     assert any("test set has" in warning for warning in loaded.warnings) == bool(loaded.paper_size)
     if options:
         assert "\nA. CT\nB. MRI\n" in items[0].prompt
@@ -468,7 +471,7 @@ def test_a_split_comes_through_datasets(hub, monkeypatch):
     assert [item.media for item in load("vqa-rad").items] == [(Still(a.encode()),) for _, a in ITEMS]
 
 
-def test_volumes_are_downloaded_as_items_need_them(hub):
+def test_volumes_are_downloaded_only_for_the_items_asked_and_with_consent(hub, tmp_path, monkeypatch):
     files, fetched = next(layout[1] for layout in LAYOUTS if layout[0] == "vimed-pet"), []
 
     def download(repository, name="metadata.csv", *, local_dir, **options):
@@ -480,8 +483,60 @@ def test_volumes_are_downloaded_as_items_need_them(hub):
     hub("snapshot_download", download)
     hub("hf_hub_download", download)
     hub("file_exists", lambda repository, name, **options: name in files)
-    assert isinstance(next(load("vimed-pet").items), PromptedItem)
-    assert fetched == ["metadata.csv", "r.json", "THANG 12/0.npz", "ct.npz"]
+    monkeypatch.setattr(large_downloads, "LARGE", 70_000_000)
+    with pytest.raises(InputError, match=r"2 volumes is a download of about 0.1 GB.*--allow-large-download"):
+        me.predict("vimed-pet", str, tmp_path, limit=1)
+    with pytest.raises(InputError, match="no volume was downloaded"):
+        me.predict("vimed-pet", me.Model(str, max_calls=0), tmp_path, allow_large_download=True)
+    assert fetched == ["metadata.csv", "r.json"]
+    with pytest.raises(InputError, match="cannot read this volume"):  # they are not real ones
+        me.predict("vimed-pet", str, tmp_path, limit=1, allow_large_download=True)
+    assert fetched[2:] == ["THANG 12/0.npz", "ct.npz"]
+
+
+@pytest.fixture
+def large(hub, monkeypatch):
+    """A hub whose SLAKE has 3 GB, and a disk with so many GB free. It gives the downloads that were started."""
+    import huggingface_hub
+
+    started = []
+    files = [SimpleNamespace(rfilename=name, size=size) for name, size in {"imgs.zip": 3e9, "KG.zip": 50e9}.items()]
+    monkeypatch.setattr(huggingface_hub.HfApi, "repo_info", lambda *given, **options: SimpleNamespace(siblings=files))
+    hub("snapshot_download", lambda name, **options: started.append(name))
+
+    def with_free(gigabytes):
+        monkeypatch.setattr(large_downloads, "free_space", lambda _: gigabytes * 1e9)
+        return started
+
+    return with_free
+
+
+def test_a_large_download_needs_room_and_consent(large, medeval, tmp_path, monkeypatch):
+    command, started = ["predict", "slake", "--model", "m", "--out", tmp_path, "--limit", 1], large(5)
+    assert "needs 6.0 GB while it is unpacked, but" in medeval(*command, "--allow-large-download").err
+    large(100)
+    refused = medeval(*command)
+    assert (refused.status, "about 3.0 GB" in refused.err, "--allow-large-download" in refused.err) == (2, True, True)
+    for answer in "ny":
+        typed = io.StringIO(f"{answer}\n")
+        typed.isatty = lambda: True
+        monkeypatch.setattr(sys, "stdin", typed)
+        medeval(*command)
+        assert started == (["BoKelvin/SLAKE"] if answer == "y" else [])
+
+
+def test_a_plan_shows_sizes_and_downloads_nothing(large, tmp_path):
+    """This hub gives no size for SVU-31K's files, so the size that is known of it counts."""
+    started = large(1000)
+    for key, name, size in (("fleming", "SLAKE", "3.0 GB"), ("medscope", "SVU-31K", "157.0 GB")):
+        plans = [
+            nb.plan_rerun(me.paper(key), "m", runs=tmp_path, benchmarks=name, sample=9, allow_large_download=allowed)
+            for allowed in (False, True)
+        ]
+        refused, agreed = (plan.to_table().to_frame().loc[name] for plan in plans)
+        assert (size in refused["Remark"], "allow_large_download=True" in refused["Remark"]) == (True, True)
+        assert agreed[["Items", "Download"]].tolist() == [9, size]
+    assert started == []
 
 
 @pytest.mark.parametrize(("status", "message"), [(403, "accept its terms.*hf auth login"), (500, "HTTP 500.*--source")])
@@ -493,7 +548,7 @@ def test_a_refusal_from_the_hub_is_explained(hub, status, message):
 
     hub("snapshot_download", refuse)
     with pytest.raises(InputError, match=message):
-        load("svu-31k")
+        load("slake")
 
 
 def test_a_refusal_that_a_client_wraps_is_explained(hub):
@@ -504,7 +559,7 @@ def test_a_refusal_that_a_client_wraps_is_explained(hub):
 
     hub("snapshot_download", refuse)
     with pytest.raises(InputError, match="accept its terms"):
-        load("svu-31k")
+        load("slake")
 
 
 def test_offline_a_cached_benchmark_works_and_the_hub_is_not_asked(no_data, monkeypatch, write):

@@ -113,6 +113,19 @@ def test_ct_shows_lung_soft_tissue_and_bone_whatever_the_padding(tmp_path):
     assert nan == padding == air == 0 < lung < fat < muscle < enhanced - 10 < bone < metal == 255
 
 
+@pytest.mark.parametrize(("modality", "padding"), [("CT", -2000), ("", -2000), ("CT", 24)])
+def test_ct_as_the_scanner_stored_it_looks_the_same(tmp_path, modality, padding):
+    """ViMed-PET's arrays lack the intercept. The tissues are air, fat, muscle, a lesion, bone and lung."""
+    units = np.array([-1000, -100, 40, 100, 600, -800])
+    np.save(tmp_path / "ct.npy", np.tile([padding, *(units + 1024)], (2, 3, 1)).astype(np.int16))
+    assert pixels(Volume(tmp_path / "ct.npy", modality))[0][0].tolist() == [0, 0, 88, 144, 168, 239, 15]
+
+
+def test_a_crop_of_bone_in_hounsfield_units_is_not_taken_for_stored_values(tmp_path):
+    np.save(tmp_path / "ct.npy", np.tile([-110, 40, 40, 450, 600, 700, 1000, 1400], (2, 3, 1)))
+    assert pixels(Volume(tmp_path / "ct.npy", "CT"))[0][0, 1] == 144
+
+
 def test_one_hot_voxel_does_not_wash_out_pet(tmp_path):
     uptake = np.full((5, 40, 40), 100.0)
     uptake[:, 0], uptake[:, 1], uptake[0, 5, 5] = 0, 400, 1e6

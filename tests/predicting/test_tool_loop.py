@@ -23,7 +23,7 @@ def call(name, **arguments):
 def talk(tmp_path_factory):
     path = make_video(tmp_path_factory.mktemp("video") / "v.mp4")
 
-    def run(*replies, turns=4, clip=()):
+    def run(*replies, turns=4, clip=(), frames=4):
         script, asked = iter(replies), []
 
         def ask(messages):
@@ -31,7 +31,7 @@ def talk(tmp_path_factory):
             return reply if isinstance(reply := next(script), Reply) else Reply(reply)
 
         item = PromptedItem("1", "What happens?", () if clip is None else (Video(path, *clip),), {})
-        reply, transcript = converse(item, ask, Sampling(frames=4), turns)
+        reply, transcript = converse(item, ask, Sampling(frames=frames), turns)
         assert json.loads(json.dumps(transcript, allow_nan=False)) == transcript
         return reply, [turn for turn in transcript if turn["role"] == "tool"], asked, transcript
 
@@ -55,6 +55,13 @@ def test_calls_may_be_flat_or_nested(body):
 )
 def test_malformed_calls_are_counted(body):
     assert parse(f"<tool_call>{body}</tool_call>{call('a')}<tool_call>{{}}") == ([ToolCall("a", {})], 2)
+
+
+def test_a_host_that_takes_only_50_pictures_gets_a_second_request_with_so_many(talk):
+    crops = call("crop_video", start_time=0, end_time=9) * 4
+    reply, _, asked, transcript = talk(crops, Reply("", "failed", "HTTP 400", 400), ANSWER, frames=16)
+    pictures = [sum(isinstance(part, Picture) for message in messages for part in message.parts) for messages in asked]
+    assert (reply.text, pictures, transcript[-2]["role"]) == (ANSWER, [16, 80, 50], "note")
 
 
 def test_a_reply_that_loops_on_an_opening_tag():

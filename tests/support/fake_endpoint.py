@@ -12,6 +12,10 @@ def completion(text, finish="stop", **more):
     return 200, {}, json.dumps({"choices": [{"message": {"content": text, **more}, "finish_reason": finish}]})
 
 
+def error(status, /, **fields):
+    return status, {}, json.dumps({"error": fields})
+
+
 def prompt_of(body):
     content = body["messages"][-1]["content"]
     return content if isinstance(content, str) else "\n".join(part.get("text", "[image]") for part in content)
@@ -19,8 +23,18 @@ def prompt_of(body):
 
 @contextmanager
 def serving(answer):
-    """`answer` maps a prompt to a text, or to a status, headers and a body. It can be replaced while serving."""
-    state = SimpleNamespace(answer=answer, requests=[], in_flight=0, most_in_flight=0, connections=0)
+    """`answer` maps a prompt to a text, or to a status, headers and a body. It can be replaced while serving.
+
+    So can `respond`, which does the same for a whole request, if the prompt alone is not enough.
+    """
+    state = SimpleNamespace(
+        respond=lambda request: state.answer(request.prompt),
+        answer=answer,
+        requests=[],
+        in_flight=0,
+        most_in_flight=0,
+        connections=0,
+    )
     lock = threading.Lock()
 
     class Handler(BaseHTTPRequestHandler):
@@ -40,7 +54,7 @@ def serving(answer):
                 state.requests.append(SimpleNamespace(**request))
                 state.in_flight += 1
                 state.most_in_flight = max(state.most_in_flight, state.in_flight)
-            result = state.answer(request["prompt"])
+            result = state.respond(SimpleNamespace(**request))
             with lock:
                 state.in_flight -= 1
             status, headers, text = completion(result) if isinstance(result, str) else result

@@ -7,7 +7,7 @@ import numpy as np
 from medeval_lib.basics.arrays import Floats, ratio
 from medeval_lib.errors import NotComputed
 from medeval_lib.metrics.metric import Job, Metric, Remarks, Statistics, for_mean
-from medeval_lib.metrics.overlap.frequencies import load_frequencies
+from medeval_lib.metrics.overlap.frequencies import coco_frequencies, load_frequencies
 from medeval_lib.metrics.overlap.ngrams import Corpus
 
 _ORDERS = (1, 2, 3, 4)
@@ -34,7 +34,8 @@ def _mean_over_references(corpus: Corpus, values: Floats) -> Floats:
 
 def _cider_d(job: Job) -> Statistics:
     # Subgroups and resamples keep the whole run's weights.
-    return Statistics(job.once_per_corpus("cider:d", _cider_d_rows), Remarks({"idf": "all-references"}))
+    remarks = Remarks({"idf": "all-references"}, sample_bias=("CIDEr-D takes its weights from the items scored",))
+    return Statistics(job.once_per_corpus("cider:d", _cider_d_rows), remarks)
 
 
 def _cider_d_rows(corpus: Corpus) -> Floats:
@@ -57,19 +58,19 @@ def _cider_d_rows(corpus: Corpus) -> Floats:
 
 def _plain(job: Job) -> Statistics:
     corpus, path = job.corpus, job.tools.weights.get("cider")
-    table = job.once(path, lambda: load_frequencies(path)) if path else None
+    table = job.once(path, lambda: load_frequencies(path)) if path else coco_frequencies(download=job.tools.download)
 
     def idf(order: int) -> Floats:
-        if table is None:
+        if isinstance(table, str):
             return np.ones(len(corpus.grams(order).frequency))
         counts = np.array([table.counts.get(gram, 0.0) for gram in corpus.spell(order)])
         return np.asarray(table.log_documents - np.log(np.maximum(counts, 1)))
 
-    if table:
-        remarks = Remarks({"idf": f"file-{table.sha256[:12]}"})
+    if isinstance(table, str):
+        flat = "its weights are flat, for want of cidereval's document-frequency file (--weights cider=FILE)"
+        remarks = Remarks({"idf": "flat"}, (f"Plain CIDEr lacks its weights: {table}",), approximate=(flat,))
     else:
-        flat = "its weights are flat, as no document-frequency file was named (--weights cider=FILE)"
-        remarks = Remarks({"idf": "flat"}, approximate=(flat,))
+        remarks = Remarks({"idf": f"file-{table.sha256[:12]}"})
     return Statistics(_mean_over_references(corpus, _cosines(corpus, idf, clipped=False)), remarks)
 
 
@@ -82,6 +83,6 @@ METRICS = [
         "CIDEr with no clipping or length penalty, as in cidereval",
         _plain,
         native_range=(0, 10),
-        needs="frequency file, else approximate",
+        needs="its frequency file, downloaded once",
     ),
 ]

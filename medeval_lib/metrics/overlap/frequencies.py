@@ -8,10 +8,16 @@ import pickle
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from medeval_lib.basics.files import cache_folder
+from medeval_lib.basics.network import is_offline
+from medeval_lib.data import catalogue
 from medeval_lib.errors import InputError
+
+COCO = "cidereval/coco-val.p"
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,23 @@ class _PlainUnpickler(pickle.Unpickler):
             case "_codecs", "encode":  # how old pickle protocols spell bytes
                 return lambda text, _: codecs.encode(text, "latin-1")
         raise pickle.UnpicklingError(f"it asks for {module}.{name}, and only plain data is loaded")
+
+
+def coco_frequencies(*, download: bool) -> Frequencies | str:
+    """cidereval's own table, or the reason that it cannot be had."""
+    path = catalogue.locate(COCO)
+    if path is None and not download:
+        return f"{COCO} is not downloaded yet. Run `medeval data fetch {COCO}`."
+    return _catalogued(catalogue.entries()[COCO], path or cache_folder() / "data" / COCO, is_offline())
+
+
+@lru_cache(maxsize=1)
+def _catalogued(entry: catalogue.PublicFile, _place: Path, _offline: bool) -> Frequencies | str:
+    """A report scores many runs, and loading the file, or waiting for a silent host, takes seconds."""
+    try:
+        return load_frequencies(catalogue.fetch(entry.name))
+    except InputError as error:
+        return str(error)
 
 
 def load_frequencies(path: Path) -> Frequencies:

@@ -8,6 +8,7 @@ from medeval_lib.predicting.benchmarks import iu_xray, manifest, physionet, ques
 from medeval_lib.predicting.benchmarks.entries import ListedItem
 from medeval_lib.predicting.benchmarks.hub_copy import Hub
 from medeval_lib.predicting.benchmarks.sources import Source
+from medeval_lib.predicting.media import Medium, PetCt, Still, Video
 
 SHORT_REPLY, LONG_REPLY = 128, 1024
 
@@ -23,11 +24,14 @@ class Benchmark:
     hub: Hub | None = None
     elsewhere: str = ""  # where to get it, if not from the hub
     access: str = "open"
-    confirmed: bool = False  # whether the reader has run on the real list
+    unconfirmed: str = ""  # what of its layout was never held against the real data or its owners' code
     credentialed: bool = False
     max_tokens: int = SHORT_REPLY
     large: bool = False  # read again for each pass, not held in memory
     aliases: tuple[str, ...] = ()
+    # For a plan, before anything is downloaded: its items, if not the paper's number, and what each shows.
+    listed_size: int = 0
+    medium: type[Medium] = Still
 
 
 _PHYSIONET = "credentialed: complete PhysioNet's training and sign the data use agreement"
@@ -39,7 +43,6 @@ _SLAKE = Benchmark(
     "test.json and imgs/",
     2094,
     hub=Hub("BoKelvin/SLAKE", ("test.json", "imgs.zip")),
-    confirmed=True,
 )
 _IU_XRAY = Benchmark(
     "iu-xray",
@@ -48,7 +51,6 @@ _IU_XRAY = Benchmark(
     "the images, named as by Open-i or Kaggle",
     296,
     elsewhere="https://openi.nlm.nih.gov/faq",
-    confirmed=True,
     max_tokens=512,
 )
 _ENGLISH_CHAT = ("llava_med_eval_qa50_qa.jsonl", "bimed-mbench_eng.jsonl")
@@ -70,7 +72,6 @@ MANIFEST = Benchmark(
     manifest.entries,
     "manifest.jsonl, manifest.json or manifest.csv",
     elsewhere="your own files",
-    confirmed=True,
     max_tokens=LONG_REPLY,
 )
 
@@ -82,7 +83,6 @@ BENCHMARKS = (
         "testset.json and images/, or the hub's Parquet files",
         451,
         hub=Hub("flaviagiammarino/vqa-rad"),
-        confirmed=True,
         aliases=("rad-vqa",),
     ),
     _SLAKE,
@@ -119,7 +119,7 @@ BENCHMARKS = (
         questions.omnimedvqa,
         "QA_information/Open-access/*.json and Images/",
         88996,
-        hub=Hub("foreverbeliever/OmniMedVQA", ("OmniMedVQA.zip",)),
+        hub=Hub("foreverbeliever/OmniMedVQA", ("OmniMedVQA.zip",), size=10_700_000_000),
         large=True,
     ),
     Benchmark(
@@ -174,7 +174,9 @@ BENCHMARKS = (
         vimed_pet.studies,
         "metadata.csv and the volumes and reports that it names",
         paper="ViMed-PET",
-        hub=Hub("thainamhoang/ViMed-PET-CT", ("metadata.csv",), on_demand=True),
+        hub=Hub("thainamhoang/ViMed-PET-CT", ("metadata.csv",), scan_size=37_000_000),  # 205 GB for 2,757 pairs
+        listed_size=575,
+        medium=PetCt,
         max_tokens=2 * LONG_REPLY,
         aliases=("vimed-pet-ct",),
     ),
@@ -184,7 +186,10 @@ BENCHMARKS = (
         questions.svu_31k,
         "the *test*.json lists and the videos",
         paper="MedScope",
-        hub=Hub("gkw0010/SVU-31K", ("*test*",)),
+        hub=Hub("gkw0010/SVU-31K", ("*test*",), size=157_000_000_000),
+        unconfirmed="the names of its files on the hub",
+        listed_size=6381,
+        medium=Video,
         max_tokens=LONG_REPLY,
     ),
     replace(
@@ -193,7 +198,7 @@ BENCHMARKS = (
         folder="MedVideoBench",
         elsewhere="its authors",
         access="unreleased",
-        confirmed=False,
+        unconfirmed="its layout, as it is unreleased",
     ),
     MANIFEST,
 )

@@ -16,7 +16,10 @@ class Absent(Exception):
 
 @dataclass(frozen=True)
 class ListedItem:
-    """`template` is a key of prompts.toml. `media` finds the files when the item's turn comes, or raises Absent."""
+    """`template` is a key of prompts.toml. `media` finds the files when the item's turn comes, or raises Absent.
+
+    `verbatim` holds the question and the options as the list has them, where a toolkit's own prompt shows them so.
+    """
 
     id: str
     template: str
@@ -24,6 +27,7 @@ class ListedItem:
     media: Callable[[], list[Medium]] = list
     options: dict[str, str] = field(default_factory=dict)
     has_reference: bool = True
+    verbatim: Mapping[str, str] = field(default_factory=dict)
 
 
 def kind_of(name: str) -> str:

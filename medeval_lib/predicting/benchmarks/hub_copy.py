@@ -2,16 +2,22 @@
 
 import logging
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from medeval_lib.basics.files import cache_folder
 from medeval_lib.basics.network import is_offline
+from medeval_lib.basics.progress import progress
+from medeval_lib.basics.wording import count
 from medeval_lib.errors import InputError
 from medeval_lib.llm.hub import HubError, look_up, requesting
+from medeval_lib.predicting.benchmarks import large_downloads
+from medeval_lib.predicting.benchmarks.large_downloads import size_text
+from medeval_lib.predicting.benchmarks.sources import is_inside
 from medeval_lib.predicting.media.extra import require
 
 _COMPLETE = ".complete"
@@ -21,21 +27,42 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Hub:
-    """With no `files`, `datasets` loads the test split. `on_demand` fetches other files as items name them."""
+    """With no `files`, `datasets` loads the test split.
+
+    `size` is in bytes, for when the hub gives none. With a `scan_size`, other files are fetched as items name them,
+    and a volume has about that many bytes.
+    """
 
     repository: str
     files: tuple[str, ...] = ()
-    on_demand: bool = False
+    size: int = 0
+    scan_size: int = 0
 
 
-def folder(hub: Hub, expected: str) -> Path:
+def is_cached(hub: Hub) -> bool:
+    return (_cache(hub) / _COMPLETE).is_file()
+
+
+def checked_size(hub: Hub, expected: str, *, allowed: bool, scans: int = 0) -> int:
+    """The bytes that `folder` and so many volumes would download. It fails without room, or without consent."""
+    with _explained(hub, hub.repository, _own_copy(expected)):
+        sizes = look_up(hub.repository, "dataset", with_sizes=not hub.scan_size)
+    wanted = {name: size for name, size in sizes.items() if any(fnmatch(name, p) for p in hub.files or ("*",))}
+    lacking = sum(size for name, size in wanted.items() if not (_cache(hub) / name).is_file())
+    size = (lacking if wanted else hub.size) + scans * hub.scan_size
+    is_archive = any(name.endswith(".zip") for name in wanted or hub.files)
+    large_downloads.check(hub.repository, size, _cache(hub), allowed=allowed, is_archive=is_archive)
+    return size
+
+
+def folder(hub: Hub, expected: str, *, allow_large: bool = False) -> Path:
     """The cached copy. Once it is complete, the hub is not asked again."""
     target = _cache(hub)
-    if (target / _COMPLETE).is_file():
+    if is_cached(hub):
         return target
-    with _explained(hub, hub.repository, f"give --source a folder that holds {expected}") as client:
-        look_up(hub.repository, "dataset")
-        _log.warning("Downloading %s to %s.", hub.repository, target)
+    size = checked_size(hub, expected, allowed=allow_large)
+    with _explained(hub, hub.repository, _own_copy(expected)) as client:
+        _log.warning("Downloading %s%s to %s.", hub.repository, f" ({size_text(size)})" if size else "", target)
         target.mkdir(parents=True, exist_ok=True)
         if hub.files:
             client.snapshot_download(hub.repository, repo_type="dataset", allow_patterns=[*hub.files], local_dir=target)
@@ -51,7 +78,7 @@ def folder(hub: Hub, expected: str) -> Path:
 
 def file(hub: Hub, name: str) -> Path | None:
     """One file of the repository, or None if it has none of that name."""
-    if Path(name).is_absolute() or ".." in Path(name).parts or not name:
+    if not is_inside(name):
         return None
     path = _cache(hub) / name
     if path.is_file():
@@ -61,6 +88,26 @@ def file(hub: Hub, name: str) -> Path | None:
         if client.file_exists(hub.repository, name, repo_type="dataset"):
             return Path(client.hf_hub_download(hub.repository, name, repo_type="dataset", local_dir=_cache(hub)))
     return None
+
+
+def checked_size_of_scans(hub: Hub, scans: int, *, allowed: bool) -> int:
+    size = scans * hub.scan_size
+    large_downloads.check(f"{hub.repository}'s {count(scans, 'volume')}", size, _cache(hub), allowed=allowed)
+    return size
+
+
+def fetch_scans(hub: Hub, paths: Collection[Path], *, allow_large: bool) -> None:
+    """Download these volumes to their places in the cache. One that the hub lacks will fail its item."""
+    size = checked_size_of_scans(hub, len(paths), allowed=allow_large)
+    _log.warning("Downloading %s (about %s) to %s.", count(len(paths), "volume"), size_text(size), _cache(hub))
+    with progress(hub.repository, len(paths)) as bar:
+        for path in paths:
+            file(hub, path.relative_to(_cache(hub)).as_posix())
+            bar.update()
+
+
+def _own_copy(expected: str) -> str:
+    return f"give --source a folder that holds {expected}"
 
 
 def _cache(hub: Hub) -> Path:

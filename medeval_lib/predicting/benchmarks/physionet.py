@@ -10,6 +10,7 @@ from medeval_lib.basics.wording import count, shorten
 from medeval_lib.errors import InputError
 from medeval_lib.predicting.benchmarks import hub_copy
 from medeval_lib.predicting.benchmarks.entries import Absent, ListedItem
+from medeval_lib.predicting.benchmarks.mimic_findings import findings_of
 from medeval_lib.predicting.benchmarks.sources import Source
 from medeval_lib.runs import formats
 from medeval_lib.runs.decoding import decode
@@ -49,7 +50,7 @@ def _physionet_cxr(source: Source, split: Path) -> Iterator[ListedItem]:
         text, warnings = decode(report, formats.read_bytes(report), source.encoding)
         for warning in warnings:
             source.warn(warning)
-        findings = dict(_sections(text)).get("FINDINGS")
+        findings = findings_of(text.replace("\r\n", "\n"))
         if not findings:
             without += 1
             continue
@@ -57,7 +58,7 @@ def _physionet_cxr(source: Source, split: Path) -> Iterator[ListedItem]:
         record = {"subject_id": subject, "image": names, "findings": findings}
         yield ListedItem(study, "findings", record, source.later(*names))
     if without:
-        source.warn(f"Left out of the test set, for want of a FINDINGS heading: {count(without, 'study', 'studies')}.")
+        source.warn(f"Left out of the test set, for want of findings: {count(without, 'study', 'studies')}.")
 
 
 def summaries(source: Source) -> Iterator[ListedItem]:

@@ -7,6 +7,7 @@ from medeval_lib.predicting.benchmarks import cell_values
 from medeval_lib.predicting.benchmarks.entries import ListedItem
 from medeval_lib.predicting.benchmarks.sources import Source, SourceRow
 from medeval_lib.predicting.media import Medium, Still, Video
+from medeval_lib.runs.option_letters import split_label
 from medeval_lib.runs.toolkit_tags import CAPTION, MENTIONS
 
 PARQUET = ("test*.parquet", "test/*.parquet")
@@ -71,7 +72,10 @@ def pmc_vqa(source: Source) -> Iterator[ListedItem]:
         record = {"question": row.text("Question"), "choices": choices, "answer": answer}
         record["image"] = row.text("Figure_path")
         _, media = _image(source, row, "image" if "image" in row.cells else "Figure_path")
-        yield ListedItem(str(number), "choice", record, media, options, bool(answer))
+        untrimmed = [str(row[f"Choice {letter}"] or "") for letter in "ABCD"]
+        verbatim = {"question": str(row["Question"] or ""), "options": "\n".join(untrimmed)}
+        is_lettered = all(split_label(choice) for choice in choices)
+        yield ListedItem(str(number), "choice", record, media, options, bool(answer), verbatim if is_lettered else {})
 
 
 def _filled(options: dict[str, str]) -> dict[str, str]:

@@ -65,7 +65,10 @@ class SourceRow:
 
 @dataclass
 class Source:
-    """`chosen` is a list that the user named. `files` and `warnings` gather what reading meets."""
+    """`chosen` is a list that the user named. `files` and `warnings` gather what reading meets.
+
+    `download` fetches a small file that the folder lacks.
+    """
 
     root: Path
     expected: str
@@ -125,6 +128,10 @@ class Source:
     def later(self, *names: str) -> Callable[[], list[Medium]]:
         return lambda: [medium_of(self.find(name)) for name in names or [""]]
 
+    def find_large(self, name: str, kind: str) -> Path:
+        """As `find`, but a file that would have to be downloaded is only named. That waits for the user's consent."""
+        return self.root / name if self.download and is_inside(name) else self.find(name, kind)
+
     def find(self, name: str, kind: str = "") -> Path:
         """The file whose path ends with this name. Of another machine's absolute path, the file name is enough."""
         wanted = PurePosixPath(name.replace("\\", "/"))
@@ -160,6 +167,10 @@ def files_by_name(root: Path, depth: int = 8) -> dict[str, list[str]]:
         for name in files:
             found[name].append(f"{Path(folder).as_posix()}/{name}")
     return dict(found)
+
+
+def is_inside(name: str) -> bool:
+    return bool(name) and not Path(name).is_absolute() and ".." not in Path(name).parts
 
 
 def is_file(path: Path) -> bool:

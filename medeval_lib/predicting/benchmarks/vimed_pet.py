@@ -49,5 +49,5 @@ def _report(source: Source, row: SourceRow) -> dict[str, str]:
 
 
 def _scans(source: Source, pet_name: str, ct_name: str) -> list[Medium]:
-    pet = source.find(pet_name, "volume")
-    return [PetCt(pet, source.find(ct_name, "volume")) if ct_name else Volume(pet, "PET")]
+    pet = source.find_large(pet_name, "volume")
+    return [PetCt(pet, source.find_large(ct_name, "volume")) if ct_name else Volume(pet, "PET")]

@@ -1,7 +1,6 @@
 """A 2D image as an upright 8-bit PNG or JPEG of bounded size."""
 
 import io
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,15 +8,13 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from medeval_lib.errors import InputError
 from medeval_lib.llm.chat import Picture
-from medeval_lib.runs.formats import read_bytes
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000")
 _SMALL_BYTES = 4_000_000
 _JPEG_QUALITY = 92
 
 
-def picture(source: Path | bytes, max_side: int) -> Picture:
-    data = source if isinstance(source, bytes) else read_bytes(source)
+def picture(name: str, data: bytes, max_side: int) -> Picture:
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             image.load()
@@ -26,7 +23,6 @@ def picture(source: Path | bytes, max_side: int) -> Picture:
             upright = ImageOps.exif_transpose(image)
             return encode(_eight_bit(upright), max_side, lossy=image.format in ("JPEG", "MPO"))
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
-        name = "An image stored in the table" if isinstance(source, bytes) else source
         cause = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{name}: cannot read this image ({cause}). Copy it again, or save it as PNG.") from None
 

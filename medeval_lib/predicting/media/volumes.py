@@ -21,6 +21,8 @@ Window = tuple[tuple[float, ...], tuple[int, ...]]  # voxel values, and the shad
 
 # One picture must serve lung, soft tissue and bone, so soft tissue gets most of the shades and the others the rest.
 _HOUNSFIELD: Window = ((-1000, -160, 240, 1000), (0, 64, 224, 255))
+_INTERCEPT = 1024  # what scanners add to Hounsfield units
+_PADDING = -1500  # they fill the corners with -2000 or less
 _NPZ_KEYS = ("data", "volume", "image")
 _SAMPLED_VOXELS = 2_000_000
 _PLANES = ("axial", "coronal", "sagittal")
@@ -38,7 +40,7 @@ class _Stack:
 
 def slices(volume: Volume, sampling: Sampling) -> list[str | Picture]:
     stack = _read(volume.path)
-    chosen, window = _evenly(len(stack.voxels), sampling.slices), _window(stack.voxels, volume.modality)
+    chosen, window = evenly(len(stack.voxels), sampling.slices), window_of(stack.voxels, volume.modality)
     kind = " ".join(filter(None, (stack.plane, volume.modality, "slices")))
     note = " High uptake is dark." if volume.modality == "PET" else ""
     label = f"{len(chosen)} evenly spaced {kind} of {len(stack.voxels)}, in order.{note}"
@@ -47,7 +49,7 @@ def slices(volume: Volume, sampling: Sampling) -> list[str | Picture]:
 
 def paired_slices(pair: PetCt, sampling: Sampling) -> list[str | Picture]:
     pet, ct = _read(pair.pet), _read(pair.ct)
-    pet_window, ct_window = _window(pet.voxels, "PET"), _window(ct.voxels, "CT")
+    pet_window, ct_window = window_of(pet.voxels, "PET"), window_of(ct.voxels, "CT")
     levels = _levels(pair, pet, ct, sampling.slices)
     shown: list[str | Picture] = [f"PET and CT at {len(levels)} evenly spaced levels. On PET, high uptake is dark."]
     for level, (in_pet, in_ct) in enumerate(levels, 1):
@@ -60,15 +62,15 @@ def _levels(pair: PetCt, pet: _Stack, ct: _Stack, wanted: int) -> list[tuple[int
     """Slices at the same height, or without heights, at the same fraction of each volume."""
     if pet.heights is None or ct.heights is None:
         wanted = min(wanted, len(pet.voxels), len(ct.voxels))
-        return list(zip(_evenly(len(pet.voxels), wanted), _evenly(len(ct.voxels), wanted), strict=True))
+        return list(zip(evenly(len(pet.voxels), wanted), evenly(len(ct.voxels), wanted), strict=True))
     shared = np.flatnonzero((pet.heights >= ct.heights.min() - 1) & (pet.heights <= ct.heights.max() + 1))
     if not shared.size:
         raise InputError(f"{pair.pet} and {pair.ct} cover different parts of the body. Register them first.")
-    chosen = shared[_evenly(len(shared), wanted)]
+    chosen = shared[evenly(len(shared), wanted)]
     return [(int(index), int(np.abs(ct.heights - pet.heights[index]).argmin())) for index in chosen]
 
 
-def _evenly(size: int, wanted: int) -> list[int]:
+def evenly(size: int, wanted: int) -> list[int]:
     """The middle of each equal slab, since a volume's end slices are often empty."""
     wanted = min(wanted, size)
     return [(2 * slab + 1) * size // (2 * wanted) for slab in range(wanted)]
@@ -78,7 +80,7 @@ def _picture(stack: _Stack, index: int, window: Window, sampling: Sampling) -> P
     return images.encode(images.grey(stack.voxels[index], *window), sampling.max_side, pixel_width=stack.pixel_width)
 
 
-def _window(voxels: NDArray[Any], modality: str) -> Window:
+def window_of(voxels: NDArray[Any], modality: str) -> Window:
     step = math.ceil((voxels.size / _SAMPLED_VOXELS) ** (1 / 3))
     sample = np.asarray(voxels[::step, ::step, ::step], float)
     sample = sample[np.isfinite(sample)]
@@ -90,12 +92,27 @@ def _window(voxels: NDArray[Any], modality: str) -> Window:
         return (0, 1), (0, 255)
     if voxels.dtype == np.uint8:
         return (0, 255), (0, 255)
+    if _lacks_intercept(sample, modality):
+        return tuple(level + _INTERCEPT for level in _HOUNSFIELD[0]), _HOUNSFIELD[1]
     low, high = np.percentile(sample, (0.5, 99.5))
     has_air = -3100 <= low <= -700 and high > -200  # scanners pad with values down to -3024
     if has_air or (modality == "CT" and sample.min() < -100):
         return _HOUNSFIELD
     levels = (low, high) if low < high else (sample.min(), sample.max())
     return levels, (0, 255)
+
+
+def _lacks_intercept(sample: NDArray[Any], modality: str) -> bool:
+    """Whether this is a CT as the scanner stored it: air near 0, tissue near 1,050, and padding far below both."""
+    is_padded = _share(sample, -np.inf, _PADDING) > 0.005
+    if modality != "CT" and not is_padded:
+        return False
+    has_air_in_hounsfield = _share(sample[sample > _PADDING], -1100, -900) > 0.02
+    return not has_air_in_hounsfield and _share(sample[sample > 400], 850, 1200) > 0.4
+
+
+def _share(values: NDArray[Any], low: float, high: float) -> float:
+    return float(((values >= low) & (values <= high)).mean()) if values.size else 0.0
 
 
 def _read(path: Path) -> _Stack:

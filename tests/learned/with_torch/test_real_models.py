@@ -82,6 +82,37 @@ def test_a_worker_is_offline_if_its_caller_is(monkeypatch):
             assert with_model(is_offline) == (value == "1")
 
 
+def test_a_lost_scheduler_is_one_clear_message():
+    places = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    workers = LocalCluster(n_workers=0, threads_per_worker=1, **places)
+    workers.scale(1)
+
+    def close_once_it_is_busy():
+        while not workers.scheduler.tasks:
+            time.sleep(0.05)
+        workers.sync(workers.scheduler.close)
+
+    with workers, me.cluster(workers.scheduler_address):
+        threading.Thread(target=close_once_it_is_busy, daemon=True).start()
+        with pytest.raises(me.InputError, match="scheduler was lost"):
+            with_model(time.sleep, 5)
+
+
+def test_a_small_model_fills_a_printed_row(medeval, public, tmp_path, monkeypatch):
+    public("vqa-rad/images/synpic676.jpg")
+    parameters = {"model": SEEING, "row": "Fleming-VL-8B", "sample": 2, "max_tokens": 8, "prompts": "ours"}
+    parameters |= {
+        "benchmarks": "VQA_RAD",
+        "sources": f"VQA_RAD={public('vqa-rad/release.json').parent}",
+        "data": "sample",
+    }
+    done = medeval(
+        "reproduce", "fleming", "--out", tmp_path, *(part for p in parameters.items() for part in ("-p", *p))
+    )
+    assert (done.status, "VQA_RAD: 2 items, 2 new calls" in done.err) == (0, True)
+    assert "Your runs (recomputed),Fleming-VL-8B" in (tmp_path / "fleming/tables/vqa.csv").read_text()
+
+
 def test_a_judge_behind_a_real_server(write, fresh_cache, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
