@@ -139,6 +139,7 @@ bench: $(VENV)/.dev $(HEAVY)/.clinical ## Time the metrics beside the original t
 	@"$(BIN)/python" benchmarks/choices.py
 	@"$(BIN)/python" benchmarks/waits.py
 	@"$(BIN)/python" benchmarks/false_matches.py
+	@"$(BIN)/python" benchmarks/sample_coverage.py
 	@PYTHONPATH=tests/support "$(BIN)/python" benchmarks/pdfs.py
 	@PYTHONPATH=tests/support "$(BIN)/python" benchmarks/calls.py
 	@PYTHONPATH=tests/learned/with_torch "$(HEAVY)/bin/python" benchmarks/learned.py

@@ -63,6 +63,7 @@ PREPARATIONS = {
 EXPLAINED_IN = {
     **dict.fromkeys(("labels", "bertscore", "radgraph", "semb", "ratescore", "radcliq"), "clinical.md#definitions"),
     **dict.fromkeys(("judged-accuracy", "paired-marks", "aspects", "lesions"), "models.md#judges"),
+    "green": "models.md#green",
     **dict.fromkeys(("tools", "grounding"), "video.md"),
 }
 

@@ -35,8 +35,8 @@ COMMANDS = [
 @pytest.fixture(scope="module")
 def all_public(public):
     """No example reads the files that may not be passed on."""
-    for name in catalogue.entries():
-        if not name.startswith(("llava-med-chat/", "vimedpet-lesions/mapping_dict")):
+    for name, entry in catalogue.entries().items():
+        if not entry.on_demand and not name.startswith(("llava-med-chat/", "vimedpet-lesions/mapping_dict")):
             public(name)
 
 
@@ -125,6 +125,7 @@ def test_every_step_and_column_of_the_notebooks_is_in_the_manual():
 
 def test_every_key_and_task_of_a_paper_is_in_the_manual():
     classes = (paper.PrintedTable, paper.PrintedMetric, paper.Dataset, paper.PrintedClaim, paper.PublicOutput)
+    classes += (paper.Predicting,)
     keys = {field.name for kind in (paper_file.PaperFile, *classes) for field in dataclasses.fields(kind)}
     keys.remove("label")  # a metric's heading gives it
     assert (
@@ -139,7 +140,10 @@ def test_the_generated_tables_are_current():
 
 
 def test_every_notebook_parameter_is_in_the_manual():
-    manual = "".join((ROOT / f"docs/{name}.md").read_text(encoding="utf-8") for name in ("reproducing", "reviewing"))
+    manual = "".join(
+        (ROOT / f"docs/{name}.md").read_text(encoding="utf-8")
+        for name in ("reproducing", "checking-a-row", "reviewing")
+    )
     for notebook in (ROOT / "notebooks").glob("*.ipynb"):
         assert [name for name in reproduce.defaults(notebook) if f"`{name}" not in manual.lower()] == []
 

@@ -43,7 +43,7 @@ def _replies(job: Job, variant: str) -> _Replies:
     if job.tools.judge is None and stored:
         return _Replies({item: Reply(text) for item, text in enumerate(stored)}, asking.FROM_THE_FILE)
     judge = asking.require_judge(job, f"Stored replies are read from a column `{toolkit_tags.GREEN_REPLY}`.")
-    prompt, texts = judge.prompt("green"), job.texts
+    prompt, texts = judge.prompt("green", "green"), job.texts
     questions = {
         item: prompt.filled(reference=_cut(texts.references[item][0]), answer=_cut(text))
         for item, text in enumerate(texts.predictions)

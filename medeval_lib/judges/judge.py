@@ -82,7 +82,8 @@ class Judge:
     """`prompts` maps a metric, `unparsed`, `lesions` or `reference` to a file whose template takes the place of ours.
 
     `encoding` names the code page of those files, if they are not Unicode. `wording` is `medevalkit` for that toolkit's
-    own prompt, or `ours` for none but ours. By default only GREEN's prompt is its owner's, if it can be had.
+    own prompt, or `ours`. By default a run that was asked in MedEvalKit's words is judged in them, GREEN has its own
+    prompt, and the rest are ours.
     """
 
     model: Model | str | Function
@@ -108,27 +109,27 @@ class Judge:
         usual = None if callable(model.source) else cache_folder() / "judges" / f"{short_name(model.name)}.jsonl"
         return Session(model, usual)
 
-    def prompt(self, name: str) -> Prompt:
+    def prompt(self, name: str, usual_owner: str = "") -> Prompt:
+        """`usual_owner` is whose wording suits the run, and is used by default if it can be had."""
         if name not in _PLACEHOLDERS:
             raise unknown("prompt", name, _PLACEHOLDERS)
         if name not in self.prompts:
-            return self._usual_prompt(name)
+            return self._worded(name, usual_owner)
         template = self._templates[name]
         if lacking := [f"{{{word}}}" for word in _PLACEHOLDERS[name] if f"{{{word}}}" not in template]:
             raise InputError(f"{self.prompts[name]} lacks {some(lacking)}. Put each where that text should stand.")
         return Prompt(template)
 
-    def _usual_prompt(self, name: str) -> Prompt:
-        owner = "green" if name == "green" and self.wording != owners_prompts.OURS else self.wording
-        if owner not in owners_prompts.pointers():
+    def _worded(self, name: str, usual_owner: str) -> Prompt:
+        owner = next((toolkit for toolkit in (self.wording, usual_owner) if owners_prompts.has(toolkit, name)), "")
+        if not owner or self.wording == owners_prompts.OURS:
             return Prompt(ours()[name])
         try:
-            theirs = owners_prompts.wording(owner, [name]).templates
+            return Prompt(owners_prompts.wording(owner, [name]).templates[name], owner)
         except catalogue.Unavailable as error:
             if owner == self.wording:
                 raise NotComputed(f"{error} Or use our wording: --prompts ours.") from None
-            return Prompt(ours()[name], notice=f"GREEN's own prompt was not used: {error}")
-        return Prompt(theirs[name], owner) if theirs else Prompt(ours()[name])
+            return Prompt(ours()[name], notice=f"The judge's prompt is ours, and not its owner's: {error}")
 
 
 def prompt_files(given: Sequence[str], metrics: Sequence[str] = ()) -> dict[str, str]:

@@ -29,7 +29,8 @@ def _lower_case(text: str) -> str:
 
 def _statistics(job: Job, variant: str) -> Statistics:
     judge = asking.require_judge(job, "A file's own verdicts are `accuracy:stored`.")
-    run, texts, prompt = job.run, job.texts, judge.prompt("accuracy-judged")
+    run, texts, making = job.run, job.texts, job.run.reading.making
+    prompt = judge.prompt("accuracy-judged", making.prompts if making else "")
     faithful = variant == RULES.variant
     by_rule, _ = accuracy.marked(job, RULES if faithful else accuracy.CAREFUL)
     everything = faithful and bool(slake_types(run))

@@ -42,6 +42,10 @@ def checked_name(name: str, *more: str) -> str:
     return name.strip().lower()
 
 
+def has(owner: str, template: str) -> bool:
+    return template in pointers().get(owner, {}).get("templates", ())
+
+
 def wording(name: str, templates: Collection[str]) -> Wording:
     """Those of the templates that this owner has. Raises `catalogue.Unavailable` if a file cannot be downloaded."""
     owner = pointers()[name]

@@ -73,7 +73,7 @@ class Output:
         """The heading that it stands under, with the runs that it can be compared with."""
         name = self.dataset.name
         if self.is_fair_sample:
-            return f"{name}: {self.share_of_test_set} test items"
+            return f"{name}: {'a random ' if self.is_drawn else ''}{len(self.run):,} of {self.dataset.n:,} test items"
         if self.mismatch:
             return f"{name}: not comparable ({self.mismatch})"
         if self.dataset.fingerprint:
@@ -83,10 +83,6 @@ class Output:
     @property
     def is_comparable(self) -> bool:
         return self.is_fair_sample or not self.mismatch
-
-    @property
-    def share_of_test_set(self) -> str:
-        return f"{'a random ' if self.is_drawn else ''}{len(self.run):,} of {self.dataset.n:,}"
 
     @property
     def remark(self) -> str:

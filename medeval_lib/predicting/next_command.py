@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from medeval_lib.basics.network import is_this_machine
 from medeval_lib.basics.wording import count
-from medeval_lib.llm.model import PAID_CAP, short_name
+from medeval_lib.llm.model import PAID_CAP
 from medeval_lib.papers.dataset_items import datasets_named
 from medeval_lib.papers.paper import Paper
 from medeval_lib.papers.rescore import needs_weights
@@ -56,7 +56,7 @@ def _would_check(paper: Paper, benchmark: Benchmark, verdict: Verdict) -> bool:
 
 def _about_the_model(plan: Plan, row: str) -> dict[str, str]:
     if plan.model is None or not plan.row:
-        return {"MODEL": plan.paper.weights.get(row) or short_name(row), "MODEL_URL": _USUAL_URL, "ROW": row}
+        return {"MODEL": plan.paper.weights.get(row) or "my-served-name", "MODEL_URL": _USUAL_URL, "ROW": row}
     out = os.environ.get(OUT_VARIABLE, "results")
     settings = {"MODEL": plan.model.name, "MODEL_URL": plan.model.base_url or "", "ROW": row, "RUNS": plan.runs}
     return {name: value for name, value in (settings | {"OUT": "" if out == "results" else out}).items() if value}
@@ -86,11 +86,14 @@ def _introduction(paper: Paper, row: str, cells: int, benchmarks: list[Benchmark
         said = f"With {row} served, this command would check {count(cells, 'cell')} of its row."
         said += " Add `SAMPLE=300` for a quicker run, which gives an agreement and no verdict."
     else:
-        said = f"No run can check more of {row}, for the reasons above. This command sets a model's row beside it."
+        said = f"For the reasons above, no run can check the rest of {row}."
+        said += " With that model served, this command sets its scores beside the printed ones."
     if not paper.weights:
         said += " We know of no released weights of this paper's models."
     if "path/to/" in settings.get("SOURCES", ""):
         said += " Put your folders in place of `path/to`."
+    if "JUDGE" in settings:
+        said += " The judge is paid for, with the key in `OPENAI_API_KEY`."
     if "ALLOW_LARGE_DOWNLOAD" in settings:
         known = sum(b.hub.size + 2 * b.listed_size * b.hub.scan_size for b in benchmarks if b.hub)
         said += f" It agrees to downloads of over {size_text(known)}." if known else " It agrees to large downloads."

@@ -18,6 +18,7 @@ from medeval_lib.llm.owners_prompts import AUTO, OURS
 from medeval_lib.llm.session import Session
 from medeval_lib.papers.dataset_items import datasets_named
 from medeval_lib.papers.paper import Paper, Predicting
+from medeval_lib.papers.splits import MOST_LOST
 from medeval_lib.predicting import media, wishes
 from medeval_lib.predicting.assignment import Assignment, survey_of
 from medeval_lib.predicting.benchmarks import hub_copy, prompts
@@ -34,7 +35,7 @@ from medeval_lib.tables.table import GAP, Column, Entry, Row, Table
 
 MODEL_KEY = "MEDEVAL_MODEL_KEY"  # for a model whose key is not the judge's
 
-_USUAL_PROMPT = "x" * 160  # stands for a question that is not downloaded yet
+_USUAL_PROMPT_TOKENS = 40  # for a question that is not downloaded yet
 _SLOWEST_TOKENS_A_SECOND = 8
 _HEADINGS = ("Benchmark", "Items", "New calls", "Tokens in", "At most out", "Download")
 _log = logging.getLogger(__name__)
@@ -63,14 +64,13 @@ class Step:
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """With no `model`, nothing is to be run. `judge_prompts` is the wording for the paper's judge."""
+    """With no `model`, nothing is to be run."""
 
     paper: Paper
     model: Model | None = None
     row: str = ""
     steps: tuple[Step, ...] = ()
     notes: tuple[str, ...] = ()
-    judge_prompts: str = AUTO
     sources: Mapping[str, Path] = field(default_factory=dict)
     runs: str = ""
     is_by_name: bool = False  # the user named the benchmarks
@@ -140,7 +140,7 @@ def plan_rerun(
         given = {"model_url": model_url, "row": row, "benchmarks": benchmarks, "sources": sources, "sample": sample}
         if unused := [name for name, value in given.items() if value]:
             raise InputError(f"`{unused[0]}` is for a model to run. Name one with `model`.")
-        return Plan(paper, judge_prompts=asked)
+        return Plan(paper)
     if sample < 0:
         raise InputError("`sample` is a number of items, or 0 for all.")
     chosen, places = wishes.chosen_benchmarks(paper, benchmarks), wishes.chosen_sources(paper, sources)
@@ -158,9 +158,7 @@ def plan_rerun(
         _about_the_judge(paper, judge, steps),
         f"Tokens are estimates. Replies are kept in {folder}, so a rerun asks nothing twice.",
     ]
-    judge_prompts = _judges_wording(toolkit, asked) if judge else AUTO
-    notes_said = tuple(filter(None, notes))
-    plan = Plan(paper, served, printed_row, steps, notes_said, judge_prompts, places, runs, bool(benchmarks))
+    plan = Plan(paper, served, printed_row, steps, tuple(filter(None, notes)), places, runs, bool(benchmarks))
     _log.warning("%r\n", plan)
     return plan
 
@@ -190,16 +188,6 @@ def _toolkit(paper: Paper, asked: str) -> tuple[str, str]:
         if asked != AUTO:
             raise
         return OURS, f"The prompts are ours, and not the paper's: {error}"
-
-
-def _judges_wording(toolkit: str, asked: str) -> str:
-    if asked != AUTO or toolkit == OURS:
-        return toolkit
-    try:
-        owners_prompts.wording(toolkit, ["accuracy-judged"])
-    except catalogue.Unavailable:
-        return OURS
-    return toolkit
 
 
 def judge_calls(paper: Paper, benchmark: Benchmark) -> int:
@@ -273,6 +261,8 @@ def _surveyed(benchmark: Benchmark, job: Assignment) -> Step:
     if hub and survey.to_download:
         download = hub_copy.checked_size_of_scans(hub, len(survey.to_download), allowed=job.allow_large_download)
     skipped = [f"Left out: {count(number, 'item')} ({reason})." for reason, number in survey.skipped.items()]
+    if survey.skipped.total() > MOST_LOST * (survey.n + survey.skipped.total()):
+        skipped.append("That is too many for an agreement.")
     return Step(
         benchmark,
         lambda: job,
@@ -289,12 +279,13 @@ def _estimated(benchmark: Benchmark, hub: hub_copy.Hub, settings: Predicting, te
     """From what is known of a benchmark before it is downloaded."""
     size = benchmark.listed_size or benchmark.paper_size or 0
     items = min(size, terms.sample or size)
+    pictures = media.most_pictures(benchmark.medium, _sampling(settings))
     scans = 2 * items if benchmark.medium is media.PetCt else items
     return Step(
         benchmark,
         items=items,
         calls=items,
-        tokens_in=items * tokens_in([_USUAL_PROMPT], media.most_pictures(benchmark.medium, _sampling(settings))),
+        tokens_in=items * (_USUAL_PROMPT_TOKENS + tokens_in([], pictures)),
         tokens_out=items * (terms.model.max_tokens or settings.max_tokens or benchmark.max_tokens),
         download=hub_copy.checked_size(hub, benchmark.layout, allowed=terms.allow_large_download, scans=scans),
     )

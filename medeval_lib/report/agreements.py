@@ -37,7 +37,7 @@ def tally(verdicts: Iterable[Verdict]) -> dict[str, int]:
 
 
 def by_chance(cells: int) -> str:
-    return f"By chance, about {expected_outside(cells):.2g} of {count(cells, 'right value')} would lie outside."
+    return f"By chance alone, 1 in 20 would lie outside: about {expected_outside(cells):.2g} of {cells:,}."
 
 
 def statement(verdicts: Iterable[Verdict]) -> str:

@@ -75,13 +75,15 @@ def execute(
     # With a user's own choice of backend, `plt.show()` would open a window, or draw nothing.
     variables = {FOLDER_VARIABLE: str(executed.parent), "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
     variables[OUT_VARIABLE] = str(failed.parent)
+    # A model's calls have a bar of their own, and two cannot share a line.
+    has_own_bar = bool(parameters.get("model") or parameters.get("judge"))
     try:
         papermill.execute_notebook(
             str(notebook),
             str(executed),
             parameters,
             kernel_name="python3",
-            progress_bar={"disable": None, "leave": False, "desc": notebook.stem},
+            progress_bar={"disable": has_own_bar or None, "leave": False, "desc": notebook.stem},
             stderr_file=sys.stderr,  # progress, and what a judge will cost
             request_save_on_cell_execute=False,
             extra_arguments=list(_KERNEL_OPTIONS),

@@ -29,7 +29,8 @@ def own_rows(paper: Paper, table: PrintedTable, examples: Sequence[Cell], result
         for marker, description in _markers(runs.values()).items():
             found = [_entry(paper, runs.get(name), cell, marker) for name, cell in zip(datasets, examples, strict=True)]
             entries = _with_average(table, examples, found)
-            rows.append(Row([Entry(model, detail=description), *entries], "Your runs (recomputed)"))
+            drawn = "; random sample" if any(result.output.is_drawn for result in runs.values()) else ""
+            rows.append(Row([Entry(model, detail=description + drawn), *entries], "Your runs (recomputed)"))
     return rows
 
 
@@ -76,10 +77,8 @@ def _entry(paper: Paper, result: Rescored | None, example: Cell, marker: _Marker
     is_biased = not result.output.is_comparable or (result.output.mismatch and score.sample_bias)
     unlike = bool(is_biased or dataset.lacking or metric.lacking or judged_otherwise)
     notes = []
-    if result.output.is_fair_sample:
-        notes.append(result.output.share_of_test_set)
-    elif dataset.n and n < dataset.n:
-        notes.append(f"partial: {n:,} of {dataset.n:,}")
+    if dataset.n and n < dataset.n:
+        notes.append(f"{'' if result.output.is_fair_sample else 'partial: '}{n:,} of {dataset.n:,}")
     if score.variant == imported.VARIANT:
         notes.append("imported")
     if metric.unknown_scale:

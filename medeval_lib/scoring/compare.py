@@ -11,7 +11,7 @@ import numpy as np
 from medeval_lib.basics.notices import Kind, Notice, about
 from medeval_lib.basics.progress import progress
 from medeval_lib.errors import InputError
-from medeval_lib.metrics.metric import STORED, Metric, Tools
+from medeval_lib.metrics.metric import STORED, WORDING, Metric, Tools
 from medeval_lib.metrics.overlap.sharing import Shared
 from medeval_lib.protocols.by_name import find_protocol
 from medeval_lib.protocols.protocol import JUDGED
@@ -187,7 +187,7 @@ def compare(
                 )
             )
 
-    warnings = _unlike_labelers(by_metric)
+    warnings = _unlike_graders(by_metric)
     for label, run, (measured, _) in zip(labels, paired, results, strict=True):
         doubted = doubts(run, find_protocol(protocol), [m.metric.name for m in measured])
         warnings += about(label, [*run_warnings(run), *metric_warnings(measured), *doubted])
@@ -232,11 +232,12 @@ def _common_metrics(results: Sequence[Measured]) -> dict[Metric, list[Measuremen
     return common
 
 
-def _unlike_labelers(by_metric: Mapping[Metric, Sequence[Measurement]]) -> list[str]:
+def _unlike_graders(by_metric: Mapping[Metric, Sequence[Measurement]]) -> list[str]:
     return [
-        Notice(Kind.METHOD, f"{metric.name}: the runs have different labelers, which alone can make a difference.")
+        Notice(Kind.METHOD, f"{metric.name}: the runs have different {what}, which alone can make a difference.")
         for metric, measured in by_metric.items()
-        if len({m.remarks.settings.get("labeler") for m in measured}) > 1
+        for setting, what in (("labeler", "labelers"), (WORDING, "prompts for the judge"))
+        if len({m.remarks.settings.get(setting) for m in measured}) > 1
     ]
 
 

@@ -87,7 +87,7 @@ def test_an_unusable_reply_is_unparsed_and_the_six_counts_come_with_the_score(ju
     assert not scores["green-missed"].higher_is_better
     assert scores.items()["green-missed"].tolist()[:2] == [2, 0]
     assert any("1 cut off, 1 unreadable" in warning for warning in scores.warnings)
-    assert any("GREEN's own prompt was not used" in warning for warning in scores.warnings)
+    assert any("prompt is ours, and not its owner's" in warning for warning in scores.warnings)
 
 
 def test_as_released_scores_them_0_and_1_and_warns(judge, no_data):

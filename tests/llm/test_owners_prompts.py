@@ -104,6 +104,17 @@ def test_the_judge_gets_medevalkits_prompt_on_request(look_alikes, medeval, endp
     assert ("|wording:medevalkit|" in theirs["signature"], "wording" in ours["signature"]) == (True, False)
 
 
+def test_a_run_that_was_asked_in_medevalkits_words_is_judged_in_them(look_alikes, asked, medeval, endpoint):
+    _, done = asked("vqa-rad", {"testset.json": VQA_RAD}, "--prompts", "medevalkit")
+    for options, start in (([], "\nAsked Q?"), (["--prompts", "ours"], "Decide whether")):
+        medeval("score", done.json["path"], "--judge", "j", "--base-url", endpoint.url, *options)
+        assert endpoint.requests[-1].prompt.startswith(start)
+    endpoint.answer = lambda _: "<judge>0</judge>"
+    runs = [me.read(done.json["path"]), me.read(asked("vqa-rad", {}, "--name", "other")[1].json["path"])]
+    compared = me.compare(*runs, metrics="accuracy-judged", judge=me.Model("k", base_url=endpoint.url))
+    assert "different prompts for the judge" in " ".join(compared.warnings)
+
+
 def test_every_pointer_is_to_a_catalogued_file_and_holds_none_of_its_words():
     pointers = [pointer for owner in owners_prompts.pointers().values() for pointer in owner["templates"].values()]
     assert {pointer["file"] for pointer in pointers} == set(FILES) <= set(catalogue.entries())

@@ -66,7 +66,7 @@ def test_the_papers_settings_and_prompts_are_sent_and_nothing_is_asked_twice(loo
         True,
     )
     again = plan(row="Fleming-VL-38B", benchmarks="VQA_RAD", sample=8, judge="j")
-    assert (again.steps[0].calls, again.judge_prompts) == (3, "medevalkit")
+    assert again.steps[0].calls == 3
     assert (nb.rerun(again).found[0].model, len(endpoint.requests)) == ("Fleming-VL-38B", 8)
 
 
@@ -189,8 +189,9 @@ def test_from_a_served_model_to_a_checked_row(medeval, endpoint, public, write, 
     assert float(cell["run_value"]) == pytest.approx(100 * fmean(row["correct"] for row in rows if row["qid"] in asked))
     assert cell["caveat"].startswith("our prompts")
     page = BeautifulSoup((out / "fleming/fleming.html").read_text(encoding="utf-8"), "html.parser")
-    assert "a random 300 of 2,094" in page.find(id="table-vqa").text
-    assert "By chance, about 0.05 of 1" in page.find(class_="summary").text
+    assert "random sample" in page.find(id="table-vqa").text
+    assert "300 of 2,094" in page.find(id="table-vqa").text
+    assert "would lie outside: about 0.05 of 1" in page.find(class_="summary").text
     assert page.find(id="figure-agreement")
     assert "MODEL=served" in page.find(class_="command").pre.text
 
