@@ -91,7 +91,7 @@ def findings(audit: "Audit") -> Table:
         [Column(text, numeric=False) for text in ("Rule", "Where", "What")],
         rows,
         notes,
-        ["printed"],
+        ["printed", "baseline"] if any(note.rule == "blind-baseline" for note in audit.notes) else ["printed"],
     )
 
 

@@ -74,7 +74,7 @@ def test_the_first_code_says_how_to_install_the_kit(notebook):
 
 def test_a_notebook_that_saved_nothing_says_so(displayed):
     paper = me.paper("vti")
-    nb.Report().finish(nb.rescore(paper, nb.public_outputs(paper, "sample"), resamples=0).only("MIMIC-CXR"))
+    nb.Report().finish(nb.rescore(paper, nb.own_outputs(paper, "")))
     assert "medeval reproduce vti" in displayed[-1].text
 
 

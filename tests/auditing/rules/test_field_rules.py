@@ -3,6 +3,8 @@
 import pytest
 
 import medeval_lib as me
+from medeval_lib import course
+from medeval_lib import notebook as nb
 
 NLG = "Method,BLEU-1,BLEU-2,BLEU-3,BLEU-4,METEOR,ROUGE-L"
 RESULTS = (
@@ -120,3 +122,8 @@ def test_the_text_against_the_table(write, part, sentence, words):
 )
 def test_one_cause_gives_one_finding_and_no_cause_none(audit, table, sizes, expected):
     assert rules(audit(table, **sizes).findings) == expected
+
+
+def test_findings_that_quote_a_blind_baseline_say_so_in_their_origins():
+    assert nb.findings(me.audit(course.invented_paper())).origins == ["printed", "baseline"]
+    assert nb.findings(me.audit("bimedix2")).origins == ["printed"]
