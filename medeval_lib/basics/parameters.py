@@ -49,7 +49,7 @@ def _as_number(name: str, value: object, kind: type) -> Any:
 
 def name_values(given: Iterable[str], usage: str) -> list[tuple[str, str]]:
     """NAME=VALUE texts as pairs. One text may hold several, parted by semicolons or by a comma and a name."""
-    texts = [part for text in given for part in re.split(r"\s*[;,]\s*(?=[^\W\d][^=,;]*=)", text) if part.strip()]
+    texts = [part for text in given for part in re.split(r"\s*[;,]\s*(?=[^\W\d][^=,;]*=|$)", text) if part.strip()]
     pairs = [(name.strip(), value.strip()) for name, _, value in (text.partition("=") for text in texts)]
     if not all(name and value for name, value in pairs):
         raise InputError(f"{usage}, not {some(texts)}.")

@@ -17,6 +17,8 @@ from medeval_lib.judges.judge import Judge
 from medeval_lib.llm.batch_map import mapped
 from medeval_lib.llm.chat import REFUSED, Message, Reply, Stopped
 from medeval_lib.llm.model import tokens_in
+from medeval_lib.llm.reply_log import alone_with
+from medeval_lib.llm.session import Session
 from medeval_lib.metrics.cleaning import visible
 from medeval_lib.metrics.metric import STORED, Job, Remarks
 
@@ -54,8 +56,20 @@ def require_judge(job: Job, otherwise: str) -> Judge:
 
 
 def ask(job: Job, judge: Judge, questions: Mapping[int, Question], max_tokens: int, title: str) -> dict[int, Reply]:
+    """Of two equal jobs at once, the second waits for the first one's replies. Other jobs go on side by side."""
     session = judge.session
     max_tokens = session.model.max_tokens or max_tokens
+    keys = {session.key(question, max_tokens) for question in questions.values()}
+    if not session.log.path or keys <= session.log.replies.keys() or not job.tools.download:
+        return _ask(job, session, questions, max_tokens, title)
+    with alone_with(session.log.path, f".{min(keys)[-2:]}"):  # two characters, so that the locks stay few
+        session.log.catch_up()
+        return _ask(job, session, questions, max_tokens, title)
+
+
+def _ask(
+    job: Job, session: Session, questions: Mapping[int, Question], max_tokens: int, title: str
+) -> dict[int, Reply]:
     asker = {question: item for item, question in questions.items()}
     new = [question for question in asker if session.key(question, max_tokens) not in session.log.replies]
     if new and not job.tools.download:

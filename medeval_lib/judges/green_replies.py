@@ -6,9 +6,11 @@ from dataclasses import dataclass
 LETTERS = "abcdef"
 
 _SIGNIFICANT, _MATCHED = "Clinically Significant Errors", "Matched Findings"
-_TITLES = f"Explanation|{_SIGNIFICANT}|Clinically Insignificant Errors|{_MATCHED}"
+_TITLES = f"Explanation|{_SIGNIFICANT}|Clinically (?:In|Non-?)significant Errors|{_MATCHED}"
 _HEADING = re.compile(rf"(?im)\[({_TITLES})\] ?:?|^[# ]{{0,8}}({_TITLES}) ?(?::|$)")
-_ERROR_LINE = re.compile(r"(?i)[-•\s]{0,8}\(?([a-f1-6])\)\s*(?:[^:\n]{0,200}:)?\s*(.*)")
+_ERROR_LINE = re.compile(r"(?i)[-•\s]{0,8}(?:\(?([a-f1-6])\)|([a-f])\.)\s*(?:[^:\n]{0,200}:)?\s*(.*)")
+_NEXT_ON_THE_LINE = re.compile(r"(?i)(?<=\s)(?=\(?[a-f1-6]\)[^:\n]{0,200}:)")
+_HEADING_OR_COUNT = re.compile(r"^\W{0,4}\[|:\s*(?:\d{1,3}(?:\.(?!\d)|\s*$)|$)")
 _COUNT = re.compile(r"(?i)(\d{1,3})(?:\.(?!\d)|\s*$|\s*[;(]|\s[-–]|\s(?:errors?|findings?)\b)|(?:none|n/a)(?:\.|\s*$)")
 _NOTHING = re.compile(
     r"(?i)(?:none|n/a|0|(?:there (?:are|were) )?no (?:\w+ ){0,2}(?:errors?|findings?|matches)(?: \w+){0,2})?\.?"
@@ -47,15 +49,21 @@ def _count(text: str) -> int | None:
 
 
 def _errors(block: str) -> tuple[int, ...] | None:
-    """A category that is not listed has no error. A line without a letter goes on describing the one above."""
+    """A category that is not listed has no error. A line without a letter may only describe the one above."""
     if _NOTHING.fullmatch(block):
         return (0,) * len(LETTERS)
     if not _ERROR_LINE.match(block):
         return None
     counts: dict[int, int] = {}
-    for line in filter(None, map(_ERROR_LINE.match, block.split("\n"))):
-        category = int(line[1]) - 1 if line[1].isdigit() else LETTERS.index(line[1].lower())
-        number = _count(line[2])
+    for text in _NEXT_ON_THE_LINE.sub("\n", block).split("\n"):
+        line = _ERROR_LINE.match(text)
+        if line is None:
+            if _HEADING_OR_COUNT.search(text):
+                return None
+            continue
+        mark = (line[1] or line[2]).lower()
+        category = int(mark) - 1 if mark.isdigit() else LETTERS.index(mark)
+        number = _count(line[3])
         if number is None or category in counts:
             return None
         counts[category] = number
@@ -63,7 +71,7 @@ def _errors(block: str) -> tuple[int, ...] | None:
 
 
 def _matched(block: str) -> int | None:
-    if not block or re.search(r"\n\s*\d+[.)] ", block):  # in a numbered list, the first number is no count
+    if not block or re.search(r"\n *\d+[.)] |^1\. .*\s2\. ", block):  # in a numbered list, the first number is no count
         return None
     return 0 if _NOTHING.fullmatch(block) else _count(block.split("\n")[0])
 

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 from medeval_lib.basics.notices import Kind, Notice
@@ -35,11 +36,11 @@ def key_of(model: str, max_tokens: int, temperature: float, messages: Sequence[M
 
 
 @contextmanager
-def alone_with(path: Path) -> Iterator[None]:
-    """Wait for any other run that is adding to this log. Read it afterwards, and nothing is paid for twice."""
+def alone_with(path: Path, job: str = "") -> Iterator[None]:
+    """Wait for any other run that is adding this job to the log. Read it afterwards, and nothing is paid for twice."""
     from filelock import FileLock, Timeout
 
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
+    lock = FileLock(path.with_name(f".{path.name}{job}.lock"))
     with ExitStack() as held:
         with suppress(OSError):  # a log in a folder that is read-only can still be replayed
             try:
@@ -59,13 +60,19 @@ class ReplyLog:
         self._endings: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # of prompts, by model and item
         self._opening = b""  # ends a line that was cut short
         self._descriptor: int | None = None
-        if path and path.exists():
-            self._read(path)
+        self._lines_read = 0
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Take in the lines that have been added since it was last read."""
+        if self.path and self.path.exists():
+            self._read(self.path)
 
     def _read(self, path: Path) -> None:
         torn, line = 0, b"\n"
         with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
+            for number, line in enumerate(islice(file, self._lines_read, None), self._lines_read + 1):
+                self._lines_read = number
                 try:
                     entry = json.loads(line)
                 except ValueError:

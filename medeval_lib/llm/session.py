@@ -40,7 +40,8 @@ class Session:
         self._in_flight = model.concurrency or 8
         self._failures = self._cut_off = self._answered = 0
         self._backend: Callable[[Sequence[Message], int, float], Reply] | None = None
-        self._lock = threading.Lock()
+        self._unfinished = 0
+        self._lock = threading.Condition()
         self._asking: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
     @property
@@ -82,11 +83,19 @@ class Session:
             turn = self._asking[key]
         with turn:  # of two equal calls at once, the second takes the first one's reply
             reply = self.log.replies.get(key)
-            if reply is None:
-                reply = self._admit(max_tokens)(messages, max_tokens, self.model.temperature)
+            if reply is not None:
+                self._take_note(reply)
+                return reply
+            backend = self._admit(max_tokens)
+            try:
+                reply = backend(messages, max_tokens, self.model.temperature)
                 self.log.add(key, self.model.name, item, messages, reply)
-                self._count_failures(reply)
-            self._take_note(reply)
+                self._take_note(reply)
+            finally:
+                with self._lock:
+                    self._unfinished -= 1
+                    self._lock.notify_all()
+            self._count_failures(reply)
             return reply
 
     def warnings(self) -> list[str]:
@@ -104,6 +113,10 @@ class Session:
                 "may give other replies."
             )
         return warnings
+
+    @property
+    def _are_all_cut_off(self) -> bool:
+        return self._cut_off >= _CUT_OFF_AT_FIRST and not self._answered
 
     def _take_note(self, reply: Reply) -> None:
         with self._lock:
@@ -133,7 +146,9 @@ class Session:
 
     def _admit(self, max_tokens: int) -> Callable[[Sequence[Message], int, float], Reply]:
         with self._lock:
-            if self._cut_off >= _CUT_OFF_AT_FIRST and not self._answered:
+            # A call in flight may yet bring an answer.
+            self._lock.wait_for(lambda: not (self._are_all_cut_off and self._unfinished))
+            if self._are_all_cut_off:
                 raise Stopped(
                     f"Every reply of {self.model.name} so far was cut off at {count(max_tokens, 'token')}, so no more "
                     "are asked for. Reasoning counts against that limit: raise --max-tokens."
@@ -148,6 +163,7 @@ class Session:
                 self.log.prepare()
                 self._backend = backend
             self.calls += 1
+            self._unfinished += 1
             return self._backend
 
     def _connect(self) -> Callable[[Sequence[Message], int, float], Reply]:

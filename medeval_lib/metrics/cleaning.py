@@ -147,6 +147,10 @@ def _own_turn(text: str, question: str) -> str | None:
     return None
 
 
+def holds_reasoning(reply: str) -> bool:
+    return "<" in reply and bool(_THINK_OPEN.search(reply) or _THINK_CLOSE.search(reply))
+
+
 def visible(reply: str) -> str:
     """The reply as its reader would see it: the tagged answer, or whatever follows the reasoning."""
     if "<" not in reply:

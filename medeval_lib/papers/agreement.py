@@ -5,12 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from medeval_lib.basics.text import is_empty
 from medeval_lib.basics.wording import count
-from medeval_lib.papers.paper import Cell, Dataset, Paper
+from medeval_lib.metrics.cleaning import holds_reasoning, visible
+from medeval_lib.papers.paper import Cell, Paper
 from medeval_lib.papers.rescore import Rescored
 from medeval_lib.papers.splits import MOST_LOST, unfair_because
 from medeval_lib.runs import toolkit_tags
 from medeval_lib.runs.making import NO_PROMPT, OUR_PROMPTS, USERS_PROMPT, Making
+from medeval_lib.runs.run import Run
 from medeval_lib.scoring.intervals import ALPHA, Interval
 from medeval_lib.scoring.result import Score
 from medeval_lib.scoring.scale import SLACK, half_unit, on_scale
@@ -29,6 +32,7 @@ class Agreement:
     value: float | None = None
     interval: Interval | None = None
     n: int | None = None
+    model: str = ""  # as it was served, if that is known
 
 
 def expected_outside(cells: int) -> float:
@@ -44,20 +48,21 @@ def agreement_of(paper: Paper, cell: Cell, result: Rescored, score: Score) -> Ag
         return Agreement(caveats=("the score has no interval",))
     interval = (on_scale(score.ci[0], scale), on_scale(score.ci[1], scale))
     caveats = tuple(_caveats(paper, result, score))
-    return Agreement(_word(cell, interval), caveats, on_scale(score.value, scale), interval, score.n)
+    model = making.model if (making := result.output.run.reading.making) else ""
+    return Agreement(_word(cell, interval), caveats, on_scale(score.value, scale), interval, score.n, model)
 
 
 def of_average(cell: Cell, parts: Sequence[Agreement]) -> Agreement:
     """The parts are on different test sets, so their errors are independent and add in squares."""
     known = [(part.value, part.interval) for part in parts if part.value is not None and part.interval]
-    if not known or len(known) < len(parts):
+    if len(known) < len(parts) or len({part.model for part in parts}) != 1:
         return Agreement()
     mean = fmean(value for value, _ in known)
     below = math.hypot(*(value - ends[0] for value, ends in known)) / len(known)
     above = math.hypot(*(ends[1] - value for value, ends in known)) / len(known)
     caveats = tuple(dict.fromkeys(caveat for part in parts for caveat in part.caveats))
     interval = (mean - below, mean + above)
-    return Agreement(_word(cell, interval), caveats, mean, interval, sum(part.n or 0 for part in parts))
+    return Agreement(_word(cell, interval), caveats, mean, interval, sum(part.n or 0 for part in parts), parts[0].model)
 
 
 def _word(cell: Cell, interval: Interval) -> str:
@@ -74,8 +79,8 @@ def _obstacle(paper: Paper, cell: Cell, result: Rescored, score: Score) -> str:
         return f"a sample biases this metric: {score.sample_bias[0]}"
     if lacking := paper.metrics[cell.metric].lacking:
         return f"we lack {lacking}"
-    if run.missing > MOST_LOST * len(run):
-        return f"{run.missing:,} of {len(run):,} items have no reply"
+    if (unanswered := _unanswered(run)) > MOST_LOST * len(run):
+        return f"{unanswered:,} of {len(run):,} items have no answer"
     if score.judge and (score.unparsed or 0) > MOST_LOST * len(run):
         return f"{score.unparsed:,} of {len(run):,} items have no usable verdict"
     if score.has_stand_in_weights or (score.approximate and not score.judge):
@@ -83,18 +88,26 @@ def _obstacle(paper: Paper, cell: Cell, result: Rescored, score: Score) -> str:
     return ""
 
 
+def _unanswered(run: Run) -> int:
+    """Items with no reply, or with one that was refused or cut off before it said anything."""
+    problems = toolkit_tags.problems(run) or ("",) * len(run)
+    replies = zip(run.predictions, problems, strict=True)
+    return sum(reply is None or (bool(problem) and is_empty(visible(reply))) for reply, problem in replies)
+
+
 def _caveats(paper: Paper, result: Rescored, score: Score) -> Iterator[str]:
     output, run = result.output, result.output.run
     if run.reading.making:
         yield from _about_asking(paper, run.reading.making)
-    yield from _about_judging(paper, output.dataset, score, is_judged=bool(result.live or result.judged))
+    yield from _about_judging(paper, result, score)
     if output.dataset.lacking:
         yield f"we lack {output.dataset.lacking}"
-    if run.missing:
-        yield f"{count(run.missing, 'item')} with no reply, scored as wrong"
-    replied = zip(toolkit_tags.problems(run), run.predictions, strict=False)
-    if unfinished := sum(bool(problem) for problem, reply in replied if reply is not None):
-        yield f"{count(unfinished, 'reply was', 'replies were')} cut off or refused"
+    if unanswered := _unanswered(run):
+        yield f"{count(unanswered, 'item')} with no answer, scored as wrong"
+    if sum(map(bool, toolkit_tags.problems(run))) > unanswered:
+        yield "some replies were cut off or refused"
+    if reasoned := sum(map(holds_reasoning, run.replies)):
+        yield f"reasoning in {count(reasoned, 'reply', 'replies')}, which the paper's scorer may take for the answer"
     if score.n < _FEW_ITEMS and not score.metric.startswith("accuracy"):
         yield f"under {_FEW_ITEMS} items, where intervals tend to be too narrow"
 
@@ -112,9 +125,11 @@ def _about_asking(paper: Paper, making: Making) -> Iterator[str]:
         yield f"{making.skipped_share:.1%} of the items were skipped"
 
 
-def _about_judging(paper: Paper, dataset: Dataset, score: Score, *, is_judged: bool) -> Iterator[str]:
-    if dataset.judged and not is_judged:
-        yield "no judge, where the paper probably had one, so ours is likely lower"
+def _about_judging(paper: Paper, result: Rescored, score: Score) -> Iterator[str]:
+    is_judged = bool(result.live or result.judged)
+    if result.output.dataset.judged and not is_judged:
+        lack = "the judge failed" if result.options.judge else "no judge"
+        yield f"{lack}, where the paper probably had one, so ours is likely lower"
     if score.asked_a_judge:
         if paper.judge and score.judge != paper.judge:
             yield f"another judge: {score.judge}, not {paper.judge}"

@@ -11,6 +11,7 @@ from medeval_lib.papers.paper import Cell, Paper
 from medeval_lib.papers.printed_cells import read_cells
 
 FOLDER = Path(__file__).parent
+LITERATURE = FOLDER / "literature"
 
 _log = logging.getLogger(__name__)
 

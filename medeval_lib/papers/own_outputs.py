@@ -1,6 +1,7 @@
 """A user's own outputs, found in a folder and named as the paper names its models."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
@@ -44,13 +45,14 @@ def own_outputs(
                 continue
             both = f"{other.source} and {file.path} both hold {output.model} on {output.dataset.name}."
             if Path(other.source).resolve() not in just_made:
-                raise InputError(f"{both} Keep one, or rename a model's folder.")
+                raise InputError(f"{both} Keep one, and move the other out of {root}.")
             notices.append(f"{both} The first is this run's, so the second was passed over.")
     if not any(is_known_dataset(result.folder) for result in results):  # one folder may serve all the papers
         raise InputError(_skipping(paper, skipped))
     if skipped:
         notices.insert(0, _skipping(paper, skipped))
     notices += _misspelt_models(paper, dict.fromkeys(output.model for output in found.values()))
+    notices += _mixed_rows(found.values())
     return Outputs(tuple(found.values()), tuple(notices))
 
 
@@ -70,6 +72,18 @@ def outputs_in(paper: Paper, file: folders.ResultFile, encoding: str = "") -> Ou
         output = Output(model, dataset, run, "user", str(file.path), mismatch, is_drawn=bool(making and making.sample))
         outputs.append(replace(output, is_fair_sample=bool(mismatch) and not unfair_because(dataset, run)))
     return Outputs(tuple(outputs), tuple(notices))
+
+
+def _mixed_rows(outputs: Iterable[Output]) -> list[str]:
+    served = defaultdict(set)
+    for output in outputs:
+        if making := output.run.reading.making:
+            served[output.model].add(making.model)
+    return [
+        f"The row {row} mixes runs of {some(sorted(models))}. If those are not one model, move one's folder away."
+        for row, models in served.items()
+        if len(models) > 1
+    ]
 
 
 def _skipping(paper: Paper, files: list[str]) -> str:

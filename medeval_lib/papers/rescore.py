@@ -306,7 +306,8 @@ def rescore_with(paper: Paper, outputs: Outputs, options: ScoringOptions, stored
         for name, reason in result.scores.not_computed.items()
         if needs_a_model(name) and not result.output.baseline
     }
-    return Rescoring(paper, tuple(results), (*outputs.notices, *not_computed_lines(lacking)), options)
+    about_judge = options.judge.session.warnings() if options.judge and results else []
+    return Rescoring(paper, tuple(results), (*outputs.notices, *not_computed_lines(lacking), *about_judge), options)
 
 
 def _light_work(paper: Paper, outputs: Outputs) -> Iterator[tuple[Run, Request]]:

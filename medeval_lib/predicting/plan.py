@@ -153,7 +153,7 @@ def plan_rerun(
     steps = tuple(_step(paper, benchmark, places.get(benchmark.name), terms) for benchmark in chosen)
     notes = [
         f"It fills the row {printed_row}." if printed_row else _about_no_row(paper),
-        f"Each benchmark gives a random sample of {sample:,} (seed {seed})." if sample else "",
+        f"Each benchmark gives up to {count(sample, 'random item')} (seed {seed})." if sample else "",
         about_prompts,
         _about_the_judge(paper, judge, steps),
         f"Tokens are estimates. Replies are kept in {folder}, so a rerun asks nothing twice.",
@@ -210,6 +210,8 @@ def _about_the_judge(paper: Paper, judge: str, steps: Iterable[Step]) -> str:
 
 def _step(paper: Paper, benchmark: Benchmark, source: Path | None, terms: _Terms) -> Step:
     settings = paper.predicting_for(benchmark.name) or Predicting([])
+    if paper.model_key(terms.row) not in map(paper.model_key, settings.tool_rows):
+        settings = replace(settings, tool_turns=0)
     if not source and not benchmark.hub:
         access = "" if benchmark.access == "open" else f" ({benchmark.access})"
         remedy = f'It needs your copy, as sources="{benchmark.folder}=FOLDER", from {benchmark.elsewhere}{access}.'
@@ -248,7 +250,7 @@ def _assignment(benchmark: Benchmark, source: Path | None, settings: Predicting,
         model,
         terms.folder,
         _sampling(settings),
-        tool_turns=settings.tool_turns if terms.row in settings.tool_rows else 0,
+        tool_turns=settings.tool_turns,
         usual_tokens=settings.max_tokens,
         row=terms.row,
         allow_large_download=terms.allow_large_download,
@@ -260,13 +262,15 @@ def _surveyed(benchmark: Benchmark, job: Assignment) -> Step:
     download = 0
     if hub and survey.to_download:
         download = hub_copy.checked_size_of_scans(hub, len(survey.to_download), allowed=job.allow_large_download)
-    skipped = [f"Left out: {count(number, 'item')} ({reason})." for reason, number in survey.skipped.items()]
+    remarks = [f"Left out: {count(number, 'item')} ({reason})." for reason, number in survey.skipped.items()]
     if survey.skipped.total() > MOST_LOST * (survey.n + survey.skipped.total()):
-        skipped.append("That is too many for an agreement.")
+        remarks.append("That is too many for an agreement.")
+    if job.tool_turns:
+        remarks.append(f"The model may use tools, so an item can take {job.tool_turns} calls.")
     return Step(
         benchmark,
         lambda: job,
-        " ".join([*skipped, *job.loaded.warnings]),
+        " ".join([*remarks, *job.loaded.warnings]),
         items=survey.n,
         calls=survey.unlogged,
         tokens_in=survey.tokens,

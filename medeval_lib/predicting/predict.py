@@ -23,6 +23,7 @@ from medeval_lib.llm.chat import FAILED, Message, Reply, Stopped
 from medeval_lib.llm.in_process import Function
 from medeval_lib.llm.model import Model, as_model, short_name
 from medeval_lib.llm.session import Session
+from medeval_lib.metrics.cleaning import holds_reasoning
 from medeval_lib.predicting import media
 from medeval_lib.predicting.assignment import Assignment, Survey, survey_of, tally
 from medeval_lib.predicting.benchmarks import hub_copy
@@ -140,6 +141,11 @@ def carry_out(job: Assignment, sessions: list[Session] | None = None) -> Predict
             raise InputError(f"Every item failed ({first[FAILED]}). Put that right and run this again.")
         path = _write(job, session, survey, records, problems)
     warnings = [*job.loaded.warnings, *_warnings(job, survey, problems, first), *session.warnings()]
+    if reasoned := sum(holds_reasoning(record["response"] or "") for record in records):
+        warnings.append(
+            f"Reasoning in tags stands in {count(reasoned, 'reply', 'replies')}. `default` leaves it out, but a "
+            "toolkit's protocol may score it as the answer. A server's reasoning parser removes it."
+        )
     if replaced > survey.n:
         warnings.append(f"These results replace an earlier run's {replaced:,}. Its replies are still in the log.")
     return Predicted(path, survey.n, session.calls, dict(survey.skipped), dict(problems), tuple(warnings))

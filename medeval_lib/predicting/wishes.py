@@ -1,5 +1,6 @@
 """Turn what a user typed for a paper's rerun into its benchmarks, their sources and its printed row."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -13,6 +14,7 @@ from medeval_lib.papers.own_outputs import printed_models, printed_name
 from medeval_lib.papers.paper import Paper
 from medeval_lib.predicting.benchmarks.declarations import BENCHMARKS, Benchmark
 from medeval_lib.predicting.benchmarks.stream import benchmark_named
+from medeval_lib.report.results_folder import AMONG_VARIABLE
 
 
 def benchmarks_of(paper: Paper) -> list[Benchmark]:
@@ -33,7 +35,7 @@ def chosen_benchmarks(paper: Paper, names: str | Iterable[str]) -> list[Benchmar
         return benchmarks_of(paper)
     # A dataset's name may hold a space, and so may a list.
     words = [word for name in listed for word in ([name] if is_known_dataset(name) else name.split())]
-    wanted = [_meant(paper, word) for word in words]
+    wanted = [_meant(paper, word, may_be_anothers=_is_among_papers()) for word in words]
     return [benchmark for benchmark in benchmarks_of(paper) if benchmark in wanted]
 
 
@@ -41,11 +43,19 @@ def chosen_sources(paper: Paper, sources: str | Mapping[str, str]) -> dict[str, 
     """The folders by benchmark."""
     usage = '`sources` takes BENCHMARK=FOLDER, as in "PMC_VQA=pmc; IU_XRAY=iu"'
     pairs = name_values([sources], usage) if isinstance(sources, str) else sources.items()
-    return {found.name: Path(folder).expanduser() for name, folder in pairs if (found := _meant(paper, name))}
+    return {
+        found.name: Path(folder).expanduser()
+        for name, folder in pairs
+        if (found := _meant(paper, name, may_be_anothers=True))
+    }
 
 
-def _meant(paper: Paper, name: str) -> Benchmark | None:
-    """None for another paper's benchmark, as one command may run them all."""
+def _is_among_papers() -> bool:
+    return bool(os.environ.get(AMONG_VARIABLE))
+
+
+def _meant(paper: Paper, name: str, *, may_be_anothers: bool) -> Benchmark | None:
+    """None for another paper's benchmark."""
     ours, datasets = benchmarks_of(paper), datasets_named(paper, name)
     for benchmark in ours:
         if benchmark is benchmark_named(name) or name_key(name) == name_key(benchmark.folder):
@@ -53,7 +63,7 @@ def _meant(paper: Paper, name: str) -> Benchmark | None:
     for benchmark in ours:
         if any(dataset in datasets for dataset in datasets_named(paper, benchmark.folder)):
             return benchmark
-    if benchmark_named(name) or is_known_dataset(name):
+    if may_be_anothers and (benchmark_named(name) or is_known_dataset(name)):
         return None
     raise unknown("benchmark", name, (benchmark.folder for benchmark in ours))
 
@@ -63,6 +73,7 @@ def chosen_row(paper: Paper, row: str, model: str) -> str:
     rows = printed_models(paper)
     if found := rows.get(paper.model_key(printed_name(paper, row or model))):
         return found
-    if row and not any(other.model_key(row) in printed_models(other) for other in loading.readable_papers()):
+    others = loading.readable_papers() if _is_among_papers() else []
+    if row and not any(other.model_key(row) in printed_models(other) for other in others):
         raise InputError(f"{unknown('row', row, rows.values())} For a model that is not printed, leave `row` out.")
     return ""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
@@ -65,7 +66,7 @@ def agreement_table(verdicts: Iterable[Verdict]) -> Table:
             interval = interval_as_printed(*ours.interval, 1, digits)
             yours = Entry(as_printed(ours.value, 1, digits), detail=interval, value=ours.value)
         entries = [
-            Entry(typeset(v.column)),
+            Entry(typeset(v.column), detail=f"run as {ours.model}" if ours.model else ""),
             Entry(v.cell.printed),
             yours,
             Entry(f"{ours.n:,}" if ours.n else GAP),
@@ -78,6 +79,7 @@ def agreement_table(verdicts: Iterable[Verdict]) -> Table:
     notes = ["Within does not confirm a value: it says that these items cannot tell the two apart."]
     if cells := len(compared(found)):
         notes.append(f"{by_chance(cells)} Cells of one test set tend to do so together.")
+    columns[0] = replace(columns[0], detail="model")
     return Table(NAME, _TITLE, columns, rows, [" ".join(notes)], _ORIGINS)
 
 

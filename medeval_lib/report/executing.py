@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from medeval_lib.errors import InputError
-from medeval_lib.report.results_folder import FOLDER_VARIABLE, OUT_VARIABLE, load_exporter
+from medeval_lib.report.results_folder import AMONG_VARIABLE, FOLDER_VARIABLE, OUT_VARIABLE, load_exporter
 
 T = TypeVar("T")
 
@@ -65,7 +65,13 @@ def side_by_side(jobs: Mapping[str, Callable[[Kernels], T]], at_once: int) -> It
 
 
 def execute(
-    notebook: Path, executed: Path, parameters: dict[str, Any], failed: Path, kernels: Kernels | None = None
+    notebook: Path,
+    executed: Path,
+    parameters: dict[str, Any],
+    failed: Path,
+    kernels: Kernels | None = None,
+    *,
+    among_papers: bool = False,
 ) -> None:
     """Write `executed`, and the notebook's results beside it. If a cell fails, the notebook goes to `failed`."""
     import papermill
@@ -74,7 +80,7 @@ def execute(
     kernels = kernels or Kernels()
     # With a user's own choice of backend, `plt.show()` would open a window, or draw nothing.
     variables = {FOLDER_VARIABLE: str(executed.parent), "MPLBACKEND": "module://matplotlib_inline.backend_inline"}
-    variables[OUT_VARIABLE] = str(failed.parent)
+    variables |= {OUT_VARIABLE: str(failed.parent), AMONG_VARIABLE: "1" if among_papers else ""}
     # A model's calls have a bar of their own, and two cannot share a line.
     has_own_bar = bool(parameters.get("model") or parameters.get("judge"))
     try:

@@ -92,7 +92,7 @@ def _run(
     failed = out / f"{name}.failed.ipynb"
     with results_folder.staged(out / name) as folder:
         executed = folder / notebook.name
-        execute(notebook, executed, parameters, failed, kernels)
+        execute(notebook, executed, parameters, failed, kernels, among_papers=below_index)
         results_folder.write_html(executed, below_index=below_index or results_folder.has_index(out))
         versions = {"medeval": __version__, "python": platform.python_version()}
         versions |= {package: version(package) for package in _PACKAGES}

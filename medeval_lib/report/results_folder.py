@@ -22,6 +22,7 @@ _IMPORTING = Lock()  # nbconvert's modules import each other, which two threads 
 # How the runner tells a notebook where to save.
 FOLDER_VARIABLE = "MEDEVAL_RESULTS_FOLDER"
 OUT_VARIABLE = "MEDEVAL_OUT"  # the folder above the report's, which outlasts a failed run
+AMONG_VARIABLE = "MEDEVAL_AMONG_PAPERS"  # set if the same parameters go to other papers too
 # In a scratch folder: a mark that we made it, and a lock that is held while its run lives.
 _OURS, _IN_USE = "medeval-scratch", "in-use.lock"
 

@@ -28,6 +28,7 @@ class Making:
     """`parts` holds the list's parts, by a column's name and value. `row` is the printed row that the run is for."""
 
     benchmark: str
+    model: str
     prompts: str
     temperature: float | None  # None if the model used its own
     limit: int | None
@@ -70,6 +71,7 @@ def _making(saved: Mapping[str, Any]) -> Making:
     skipped = sum(saved["skipped"].values())
     return Making(
         benchmark=saved["benchmark"],
+        model=saved["model"],
         prompts=saved.get("prompts", OUR_PROMPTS),
         temperature=None if saved.get("own_temperature") else saved["temperature"],
         limit=saved["limit"],

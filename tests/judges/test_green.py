@@ -39,6 +39,9 @@ USUAL = GreenCounts((1, 2, 0, 0, 0, 0), 3)
         (reply("(a) False: 1\n(b) Missed: 2"), USUAL, GreenCounts(NONE, 3)),
         (reply().replace("[", "**").replace("]:", ":**"), USUAL, GreenCounts(NONE, 0)),
         (reply().lower(), USUAL, GreenCounts(NONE, 0)),
+        (reply(ERRORS.replace("\n", " ")), USUAL, GreenCounts((1, 0, 0, 0, 0, 0), 3)),
+        (reply(ERRORS.replace("(b)", "b.")), USUAL, GreenCounts((1, 0, 0, 0, 0, 0), 3)),
+        (reply().replace("Insignificant", "Non-significant"), USUAL, USUAL),
         # Nobody can read these.
         (reply(None), None, GreenCounts(NONE, 3)),
         (reply(matched=None), None, GreenCounts(USUAL.errors, 0)),
@@ -49,9 +52,12 @@ USUAL = GreenCounts((1, 2, 0, 0, 0, 0), 3)
         (reply("(a) False: 1.5 cm nodule"), None, GreenCounts((1, 0, 0, 0, 0, 0), 3)),
         (reply("(a) False: 2. x\n(a) False: 1. y"), None, GreenCounts((2, 0, 0, 0, 0, 0), 3)),
         (reply(matched="1. Heart\n2. Lungs"), None, GreenCounts(USUAL.errors, 1)),
+        (reply(matched="1. Heart; 2. Lungs"), None, GreenCounts(USUAL.errors, 1)),
+        (reply(f"{ERRORS}\nWrong severity: 2."), None, USUAL),
+        (reply().replace("Clinically Insignificant", "Minor"), None, USUAL),
         ("I cannot help.", None, GreenCounts(NONE, 0)),
     ],
-    ids=range(20),
+    ids=range(26),
 )
 def test_reading_a_reply(text, careful, released):
     assert (green_replies.careful(text), green_replies.as_released(text)) == (careful, released)

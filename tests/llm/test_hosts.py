@@ -77,6 +77,19 @@ def test_replies_that_are_short_on_purpose_or_only_some_do_not_stop_it(predict, 
     assert predict("--concurrency", 1, items=manifest(30)).json["problems"] == {"cut off": 29}
 
 
+def test_a_slow_answer_among_cut_off_replies_is_waited_for(predict, endpoint, manifest):
+    others = threading.Semaphore(0)
+
+    def answer(prompt):
+        if "Is 0 " in prompt:
+            return all(others.acquire(timeout=60) for _ in range(8)) and "yes"
+        others.release()
+        return completion(None, "length")
+
+    endpoint.answer = answer
+    assert predict("--concurrency", 2, items=manifest(30)).json["problems"] == {"cut off": 29}
+
+
 def test_a_judge_stops_early_too(endpoint):
     endpoint.answer = lambda _: completion("", "length")
     scores = me.score(OPEN_ANSWERS, "accuracy-judged", judge=me.Model("o", base_url=endpoint.url, concurrency=1))
@@ -151,16 +164,19 @@ def test_a_log_from_another_server_is_replayed_with_a_warning(predict, endpoint)
     assert (done.json["calls"], "came from localhost:" in warning) == (0, True)
 
 
-def test_two_runs_in_one_folder_do_not_both_pay(endpoint, manifest, tmp_path):
+@pytest.mark.parametrize("as_judge", [False, True])
+def test_two_equal_runs_at_once_do_not_both_pay(endpoint, manifest, tmp_path, as_judge):
     asked, release = threading.Event(), threading.Event()
-    endpoint.answer = lambda _: asked.set() or (release.wait(60) and "yes")
-    command = [sys.executable, "-m", "medeval_lib", "predict", manifest(20), "--model", "fake", "--out", tmp_path]
-    command += ["--base-url", endpoint.url]
+    endpoint.answer = lambda _: asked.set() or (release.wait(60) and "<judge>0</judge>")
+    items = manifest(20, answer="liver", response="hepatic")
+    task = ["score", items, "--judge", "j"] if as_judge else ["predict", items, "--model", "m", "--out", tmp_path]
+    command = [sys.executable, "-m", "medeval_lib", *task, "--base-url", endpoint.url]
     with subprocess.Popen(command) as first:
         assert asked.wait(60)
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as second:
-            said = second.stderr.readline()
+            said = next(line for line in second.stderr if "Another run" in line or "to make" in line)
             release.set()
+            second.communicate()
     assert ("Another run" in said, first.returncode, second.returncode, len(endpoint.requests)) == (True, 0, 0, 20)
 
 

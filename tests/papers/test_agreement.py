@@ -4,6 +4,7 @@ import json
 from statistics import fmean
 
 import pytest
+from fake_endpoint import completion, error
 from replaying import picture
 
 import medeval_lib as me
@@ -83,7 +84,7 @@ def fails_often(messages):
         ({"absent": 60}, {"sample": 100}, "of the items were skipped"),
         ({"change": lambda rows: rows[:300]}, {"sample": 100}, "the source's 300 items are not the paper's 451"),
         ({"change": other_questions}, {"sample": 100}, "the source's 451 items are not the paper's 451"),
-        ({}, {"sample": 100, "model": fails_often}, "of 100 items have no reply"),
+        ({}, {"sample": 100, "model": fails_often}, "of 100 items have no answer"),
     ],
 )
 def test_no_agreement_without_a_fair_sample(vqa_rad, agreements, tmp_path, source, options, reason):
@@ -98,6 +99,28 @@ def test_a_sample_whose_items_were_changed_is_no_longer_one(vqa_rad, agreements,
     for changed in (rows[:-1], [*rows[:-1], rows[-1] | {"id": "other"}]):
         path.write_text(json.dumps(changed))
         assert "not known to be a random sample" in agreements()["VQA-RAD", "accuracy"].agreement.caveats[0]
+
+
+def test_replies_that_were_filtered_or_cut_off_at_once_count_as_no_answer(vqa_rad, agreements, endpoint, tmp_path):
+    for name, lost in (("a", error(400, code="content_policy_violation")), ("b", completion("<think>Hm", "length"))):
+        endpoint.answer = lambda prompt, lost=lost: "no" if "yes or no" in prompt else lost
+        run(tmp_path, vqa_rad(), me.Model("m", base_url=endpoint.url, log=tmp_path / name), sample=50)
+        assert agreements()["VQA-RAD", "accuracy"].agreement.caveats[0].endswith("of 50 items have no answer")
+
+
+def test_reasoning_in_the_replies_and_a_judge_that_failed_are_caveats(vqa_rad, agreements, tmp_path):
+    done = run(tmp_path, vqa_rad(), lambda _: "<think>Yes? No.</think>no", sample=50)
+    caveats = agreements(judge=lambda _: "Who knows?")["VQA-RAD", "accuracy"].agreement.caveats
+    assert [caveat.split(",")[0] for caveat in caveats[1:]] == ["the judge failed", "reasoning in 50 replies"]
+    assert "reasoning parser" in done.warnings[-1]
+
+
+def test_a_judges_replies_from_another_server_are_a_notice_of_the_report(vqa_rad, endpoint, tmp_path):
+    run(tmp_path, vqa_rad(), sample=10)
+    endpoint.answer = lambda _: "<judge>1</judge>"
+    outputs = nb.own_outputs(FLEMING, tmp_path / "runs")
+    first, second = (nb.rescore(FLEMING, outputs, judge=nb.judge_named("j", endpoint.url + end)) for end in ("", "/b"))
+    assert (first.notices, "were replayed" in second.notices[0]) == ((), True)
 
 
 def test_a_few_skipped_items_are_a_caveat(vqa_rad, agreements, tmp_path):

@@ -44,8 +44,9 @@ WINDOW = {"RescaleSlope": 1, "RescaleIntercept": -1000, "WindowCenter": [50.5, 0
         (dicom(STORED, "MONOCHROME1", **WINDOW), [255, 255, 153, 0, 0]),
         (dicom(STORED, Modality="CT", RescaleSlope=1, RescaleIntercept=-1000), [0, 128, 144, 168, 255]),
         (dicom(np.array([[[255, 0, 0], [0, 9, 0]]], np.uint8), "RGB"), [[255, 0, 0], [0, 9, 0]]),
+        (dicom(np.array([[[65535, 0, 257]]], np.uint16), "RGB"), [[255, 0, 1]]),
     ],
-    ids=["window", "compressed", "white is low", "CT", "colour"],
+    ids=["window", "compressed", "white is low", "CT", "colour", "deep colour"],
 )
 def test_the_files_own_scale_and_window_are_applied(write, content, expected):
     assert shown(write("no-suffix", content))[0][0].tolist() == expected

@@ -80,9 +80,28 @@ def test_a_user_may_replace_the_papers_settings(plan, endpoint, write):
 
 def test_the_row_is_by_default_the_models_name_and_is_remembered(plan, tmp_path):
     assert plan(model="UbiquantAI/Fleming-VL-38B").row == "Fleming-VL-38B"
-    assert plan(row="BiMediX2 70B").row == ""  # another paper's, as in `make reproduce-all`
     nb.rerun(plan(row="Lingshu-7B"))
     assert {output.model for output in nb.own_outputs(FLEMING, tmp_path / "runs").found} == {"Lingshu-7B"}
+
+
+def test_among_all_papers_anothers_row_and_benchmark_are_passed_over(plan, monkeypatch):
+    monkeypatch.setenv("MEDEVAL_AMONG_PAPERS", "1")
+    planned = plan(row="BiMediX2 70B", benchmarks="MIMIC-III VQA_RAD")
+    assert (planned.row, [step.benchmark.name for step in planned.steps]) == ("", ["vqa-rad"])
+
+
+@pytest.mark.parametrize(("row", "has_tools"), [("MedScope-7B-RL", True), ("MedScope", True), ("SurgVidLM", False)])
+def test_only_the_rows_that_had_tools_get_them(plan, endpoint, write, row, has_tools):
+    folder = write("svu/test.json", [{"id": 1, "videos": ["v.mp4"], "messages": DIALOGUE, "tag": TAG}]).parent
+    make_video(folder / "v.mp4")
+    nb.rerun(plan(me.paper("medscope"), row=row, sources={"SVU-31K": folder}))
+    assert ("crop_video" in str(endpoint.requests[0].body)) == has_tools
+
+
+def test_a_row_that_mixes_two_models_is_pointed_out(plan, tmp_path):
+    for model, benchmark in (("a", "VQA_RAD"), ("b", "IU_XRAY")):
+        fresh = nb.rerun(plan(model=model, row="Fleming-VL-8B", benchmarks=benchmark))
+    assert "mixes runs of 'a', 'b'" in nb.own_outputs(FLEMING, tmp_path / "runs", fresh=fresh).notices[-1]
 
 
 def test_one_benchmarks_failure_does_not_lose_the_others(plan, endpoint):
@@ -97,7 +116,7 @@ def test_one_benchmarks_failure_does_not_lose_the_others(plan, endpoint):
 
 
 def test_a_faulty_source_loses_only_its_benchmark(plan, sources):
-    outputs = nb.rerun(plan(sources=f"{sources}; PMC_VQA=nowhere"))
+    outputs = nb.rerun(plan(sources=f"PMC_VQA=nowhere; {sources};"))
     assert (len(outputs.found), "nowhere does not exist" in outputs.notices[0]) == (2, True)
 
 
@@ -129,6 +148,8 @@ def test_this_runs_outputs_replace_others_for_the_same_row(plan, write, tmp_path
     [
         ({"row": "Flemming-VL-8B"}, "Did you mean 'Fleming-VL-8B'"),
         ({"benchmarks": "VQA_RED"}, "Did you mean 'VQA_RAD'"),
+        ({"row": "LLaVA-Med"}, "Did you mean 'LLaVA-Med-7B'"),
+        ({"benchmarks": "VQA_RAD,MIMIC-III"}, "Unknown benchmark 'MIMIC-III'"),
         ({"sources": "a-folder"}, "BENCHMARK=FOLDER"),
         ({"prompts": "theirs"}, "Unknown set of prompts"),
         ({"prompts": "medevalkit"}, "no local copy"),

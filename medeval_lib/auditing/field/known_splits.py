@@ -4,7 +4,7 @@ import csv
 from dataclasses import dataclass
 from functools import cache
 
-from medeval_lib.papers.loading import FOLDER
+from medeval_lib.papers.loading import LITERATURE
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def has_questions(test_set: str) -> bool:
 def splits() -> dict[str, list[Split]]:
     """By dataset, the usual split first."""
     found: dict[tuple[str, str], Split] = {}
-    with (FOLDER / "literature" / "splits.csv").open(encoding="utf-8", newline="") as file:
+    with (LITERATURE / "splits.csv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             split = Split(row["dataset"], tuple(filter(None, row["aliases"].split(";"))), row["split name"], {})
             found.setdefault((split.dataset, split.name), split).sizes[row["part"]] = int(row["n"])

@@ -8,7 +8,7 @@ from functools import cache
 from urllib.parse import quote
 
 from medeval_lib.basics.text import name_key
-from medeval_lib.papers.loading import FOLDER
+from medeval_lib.papers.loading import LITERATURE
 from medeval_lib.papers.paper import Cell
 from medeval_lib.scoring.spellings import meaning
 
@@ -57,7 +57,7 @@ def _system_key(name: str) -> str:
 @cache
 def _by_name() -> dict[str, list[Quoted]]:
     found = defaultdict(list)
-    with (FOLDER / "literature" / "quoted.csv").open(encoding="utf-8", newline="") as file:
+    with (LITERATURE / "quoted.csv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             dataset, _, remark = row["dataset"].partition(" (")
             is_rexrank = row["status"] == "leaderboard"

@@ -26,6 +26,8 @@ def frames(name: str, data: bytes, sampling: Sampling) -> list[str | Picture]:
     pydicom = require("pydicom", "Reading DICOM")
     try:
         dataset = pydicom.dcmread(io.BytesIO(data), force=True)
+        if not any(tag in dataset for tag in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
+            raise ValueError("it holds no pixels")
         if "TransferSyntaxUID" not in dataset.file_meta:
             dataset.file_meta.TransferSyntaxUID = pydicom.uid.ImplicitVRLittleEndian  # the standard's default
         total = int(dataset.get("NumberOfFrames") or 1)
@@ -37,7 +39,7 @@ def frames(name: str, data: bytes, sampling: Sampling) -> list[str | Picture]:
     except Exception as error:  # a damaged file, or a compression that needs a plugin, raises almost anything
         raise InputError(
             f"{name}: cannot read this DICOM image ({shorten(' '.join(str(error).split()), 200)}). "
-            "If it is compressed, install python-gdcm; or else save it as PNG."
+            f"{'Install python-gdcm, or save it as PNG' if 'plugin' in str(error) else 'Give a whole image file'}."
         ) from None
     pictures = [images.encode(image, sampling.max_side, pixel_width=pixel_width) for image in shown]
     return [*pictures] if total == 1 else [f"{len(chosen)} evenly spaced frames of {total}, in order.", *pictures]
@@ -48,7 +50,7 @@ def _shades(pydicom: Any, dataset: Any, pixels: Any) -> list[Image.Image]:
     if kind == "PALETTE COLOR":
         pixels = pydicom.pixels.apply_color_lut(pixels, dataset)
     if pixels.ndim == 4:
-        most = 255 if pixels.max() <= 255 else 65535
+        most = np.iinfo(pixels.dtype).max if kind == "PALETTE COLOR" else 2**dataset.BitsStored - 1
         return [images.grey(frame, (0, most)) for frame in pixels]
     values = pydicom.pixels.apply_modality_lut(pixels, dataset)
     if "VOILUTSequence" in dataset:
