@@ -39,7 +39,7 @@ class _Replies:
 
 
 def _replies(job: Job, variant: str) -> _Replies:
-    stored = job.run.tags.get(toolkit_tags.GREEN_REPLY)
+    stored = toolkit_tags.green_replies(job.run)
     if job.tools.judge is None and stored:
         return _Replies({item: Reply(text) for item, text in enumerate(stored)}, asking.FROM_THE_FILE)
     judge = asking.require_judge(job, f"Stored replies are read from a column `{toolkit_tags.GREEN_REPLY}`.")

@@ -2,6 +2,7 @@
 
 import re
 
+from medeval_lib.basics.text import name_key
 from medeval_lib.runs.run import Run, Texts
 
 CAPTION = "fig_caption"  # LLaVA-Med: the figure's caption, from which a judge can write a reference
@@ -43,6 +44,11 @@ def stored_reviews(run: Run) -> Texts | None:
     if REVIEW in run.tags:
         return run.tags[REVIEW]
     return run.tags.get("result") if "type" in run.tags and any(run.questions) else None
+
+
+def green_replies(run: Run) -> Texts:
+    """The replies of GREEN's judge, however the column is spelt. Empty if the run has none."""
+    return next((values for tag, values in run.tags.items() if name_key(tag) == name_key(GREEN_REPLY)), ())
 
 
 def stored_marks(run: Run, aspect: str | None = None) -> Texts | None:

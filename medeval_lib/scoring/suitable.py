@@ -57,7 +57,7 @@ def _for_marks(run: Run, judged: bool) -> list[str]:
         return ["accuracy-judged"]
     if judged:
         return list(SIDE_ROOMS["aspects"][1]) if {"video", "videos", "tag"} & run.tags.keys() else []
-    if toolkit_tags.GREEN_REPLY in run.tags:
+    if toolkit_tags.green_replies(run):
         return ["green"]
     if not any(map(toolkit_tags.is_about_a_reply, run.tags)):
         return []

@@ -121,7 +121,8 @@ def test_reports_are_cut_to_300_words_and_medevalkit_adds_its_headings(look_alik
     assert (scores["green"].variant, scores["green"].n) == ("as-released", 1)
 
 
-def test_greens_own_table_of_results_needs_no_judge(medeval, write):
-    rows = [{"reference": "A gold.", "predictions": f"Report {i}.", "green_analysis": reply()} for i in range(3)]
+@pytest.mark.parametrize("column", ["green_analysis", "GREEN Analysis"])
+def test_greens_own_table_of_results_needs_no_judge(medeval, write, column):
+    rows = [{"reference": "A gold.", "predictions": f"Report {i}.", column: reply()} for i in range(3)]
     scores = {s["metric"]: s for s in medeval("score", write("green.csv", rows), "--json").json["scores"]}
     assert (scores["green"]["value"], scores["green"]["variant"], scores["green-missed"]["value"]) == (0.5, "stored", 2)
