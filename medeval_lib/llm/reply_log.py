@@ -69,10 +69,11 @@ class ReplyLog:
             self._read(self.path)
 
     def _read(self, path: Path) -> None:
-        torn, line = 0, b"\n"
+        torn = 0
         with path.open("rb") as file:
             for number, line in enumerate(islice(file, self._lines_read, None), self._lines_read + 1):
                 self._lines_read = number
+                self._opening = b"" if line.endswith(b"\n") else b"\n"
                 try:
                     entry = json.loads(line)
                 except ValueError:
@@ -94,7 +95,6 @@ class ReplyLog:
                         has_own_temperature=entry.get("own_temperature", False),
                     )
                     self._endings[entry.get("model", ""), entry.get("item", "")].add(entry.get("prompt", "")[-_ENDING:])
-        self._opening = b"" if line.endswith(b"\n") else b"\n"
         if torn:
             passed = f"{path}: passed over {count(torn, 'line')} that an interruption cut short."
             _log.warning(Notice(Kind.READING, passed))

@@ -40,7 +40,7 @@ from medeval_lib.papers.rescore import rescore
 from medeval_lib.papers.rivals import with_baselines
 from medeval_lib.papers.verdicts import verdicts
 from medeval_lib.predicting.next_command import command_to_check
-from medeval_lib.predicting.plan import plan_rerun
+from medeval_lib.predicting.planning import plan_rerun
 from medeval_lib.predicting.rerun import rerun
 from medeval_lib.protocols.r2gen import r2gen_steps
 from medeval_lib.report.agreements import agreement_plot, agreement_table

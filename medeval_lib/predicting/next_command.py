@@ -14,7 +14,8 @@ from medeval_lib.papers.verdicts import Verdict
 from medeval_lib.predicting import wishes
 from medeval_lib.predicting.benchmarks.declarations import Benchmark
 from medeval_lib.predicting.benchmarks.large_downloads import size_text
-from medeval_lib.predicting.plan import Plan, judge_calls
+from medeval_lib.predicting.plan import Plan
+from medeval_lib.predicting.planning import judge_calls
 from medeval_lib.report.command import Command
 from medeval_lib.report.results_folder import OUT_VARIABLE
 

@@ -11,6 +11,8 @@ from functools import partial
 import pytest
 from quiz import results
 
+import medeval_lib as me
+
 
 def test_a_killed_run_resumes_and_pays_for_nothing_twice(predict, endpoint, manifest, tmp_path):
     items, stuck, release = manifest(20), threading.Event(), threading.Event()
@@ -33,6 +35,13 @@ def test_a_killed_run_resumes_and_pays_for_nothing_twice(predict, endpoint, mani
     assert (done.json["calls"], len(results(done)), len(endpoint.requests)) == (8, 20, 21)
     assert f"warning: {log}: passed over 1 line" in done.err
     assert predict(items=items).json["calls"] == 0
+
+
+def test_a_judges_reply_after_a_torn_line_is_kept(endpoint, write):
+    log = write("judge.jsonl", '{"version": 1, "key": "cut sho')
+    for _again in range(2):
+        me.score(me.Run(["hepatic"], ["liver"]), "accuracy-judged", judge=me.Model("j", base_url=endpoint.url, log=log))
+    assert len(endpoint.requests) == 1
 
 
 def test_a_version_1_log_replays_with_no_server_and_no_key(medeval, endpoint, write, tmp_path):

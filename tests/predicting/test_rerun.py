@@ -124,7 +124,14 @@ def test_the_cap_is_one_for_all_benchmarks_and_0_only_plans(plan, endpoint):
     with pytest.raises(me.InputError, match="max_calls is 0"):
         nb.rerun(plan(max_calls=0))
     assert (len(nb.rerun(plan(max_calls=15)).found), len(endpoint.requests)) == (1, 15)
+    assert "They stop at 15; to make all 24" in repr(plan(model="new", max_calls=15))
     assert plan(max_calls=5000).model.max_calls is None  # the usual cap is not for this machine
+
+
+def test_the_plan_names_a_host_that_is_not_this_machine(plan, monkeypatch):
+    assert "The calls go to" not in repr(plan())
+    monkeypatch.setattr("medeval_lib.llm.session.is_this_machine", lambda _: False)  # the fake stands for another host
+    assert "The calls go to 127.0.0.1." in repr(plan())
 
 
 def test_the_model_may_have_a_key_of_its_own(plan, endpoint, monkeypatch):

@@ -132,7 +132,7 @@ def test_a_judge_behind_a_real_server(write, fresh_cache, tmp_path):
             scores = me.score(me.Run(["2"], ["2"]), "judge-ci", judge=me.Judge(model, {"judge-ci": prompt}))
         finally:
             server.kill()
-    (entry,) = map(json.loads, next((tmp_path / "cache" / "judges").iterdir()).read_text().splitlines())
+    (entry,) = map(json.loads, next(tmp_path.glob("cache/judges/*.jsonl")).read_text().splitlines())
     assert (entry["problem"], "4" in entry["reply"]) == ("", True)
     if entry["reply"].strip(" .") == "4":
         assert scores["judge-ci"].value == 4
