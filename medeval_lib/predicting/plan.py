@@ -24,6 +24,7 @@ class Step:
     prepare: Callable[[], Assignment] | None = None
     remark: str = ""
     is_faulty: bool = False  # the user gave a source, and it cannot be used
+    lacks_items: bool = False  # the source is not the whole test set
     items: int = 0
     calls: int = 0
     tokens_in: int = 0
@@ -39,7 +40,7 @@ class Step:
 
 @dataclass(frozen=True, repr=False)
 class Plan:
-    """With no `model`, nothing is to be run."""
+    """With no `model`, nothing is to be run. `sources` holds the user's folders that could serve a whole run."""
 
     paper: Paper
     model: Model | None = None

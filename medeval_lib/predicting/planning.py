@@ -99,7 +99,9 @@ def plan_rerun(
         _about_the_judge(paper, judge, steps),
         f"Tokens are estimates. Replies are kept in {folder}, so a rerun asks nothing twice.",
     ]
-    plan = Plan(paper, served, printed_row, steps, tuple(filter(None, notes)), places, runs, bool(benchmarks))
+    deficient = {step.benchmark.name for step in steps if step.is_faulty or step.lacks_items}
+    whole = {name: place for name, place in places.items() if name not in deficient}
+    plan = Plan(paper, served, printed_row, steps, tuple(filter(None, notes)), whole, runs, bool(benchmarks))
     _log.warning("%r\n", plan)
     return plan
 
@@ -220,6 +222,7 @@ def _surveyed(benchmark: Benchmark, job: Assignment) -> Step:
         benchmark,
         lambda: job,
         " ".join([*remarks, *job.loaded.warnings]),
+        lacks_items=bool(survey.skipped) or job.loaded.paper_size not in (None, job.loaded.size),
         items=survey.n,
         calls=survey.unlogged,
         tokens_in=survey.tokens,

@@ -42,9 +42,11 @@ def by_chance(cells: int) -> str:
 
 
 def statement(verdicts: Iterable[Verdict]) -> str:
+    verdicts = [verdict for verdict in verdicts if not verdict.note]
     found = compared(verdicts)
     if not found:
-        return ""
+        reasons = dict.fromkeys(caveat for verdict in verdicts for caveat in verdict.agreement.caveats)
+        return f"Your runs get no agreement: {'; '.join(list(reasons)[:3])}." if reasons else ""
     outside = [typeset(v.column) for v in found if v.agreement.word == OUTSIDE]
     said = f"Your run's 95% interval holds {len(found) - len(outside):,} of {count(len(found), 'printed value')}."
     if outside:

@@ -29,9 +29,21 @@ def own_rows(paper: Paper, table: PrintedTable, examples: Sequence[Cell], result
         for marker, description in _markers(runs.values()).items():
             found = [_entry(paper, runs.get(name), cell, marker) for name, cell in zip(datasets, examples, strict=True)]
             entries = _with_average(table, examples, found)
-            drawn = "; random sample" if any(result.output.is_drawn for result in runs.values()) else ""
-            rows.append(Row([Entry(model, detail=description + drawn), *entries], "Your runs (recomputed)"))
+            detail = "; ".join([description, *_how_made(paper, runs.values())])
+            rows.append(Row([Entry(model, detail=detail), *entries], "Your runs (recomputed)"))
     return rows
+
+
+def _how_made(paper: Paper, results: Iterable[Rescored]) -> list[str]:
+    """A row may bear a printed model's name and hold another's replies."""
+    remarks = []
+    for output in (result.output for result in results):
+        making = output.run.reading.making
+        if making and making.row and paper.model_key(making.model.rpartition("/")[2]) != paper.model_key(output.model):
+            remarks.append(f"run as {making.model}")
+        if output.is_drawn and output.is_fair_sample:
+            remarks.append("random sample")
+    return list(dict.fromkeys(remarks))
 
 
 def _markers(results: Iterable[Rescored]) -> dict[_Marker, str]:

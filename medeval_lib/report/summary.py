@@ -45,7 +45,7 @@ def statements(
     about_agreement = agreements.statement(verdicts)
     if mine := len(checked) - len(theirs):
         said.append(f"Your runs allowed a check of {count(mine, 'printed number')}.")
-    elif about_agreement:
+    elif agreements.compared(verdicts):
         said.append("No printed number was checked to the digit. That takes the whole test set, and the paper's judge.")
     elif any(result.output.owner == "user" for result in rescoring):
         said.append("Your runs checked no printed number: none has a printed model's name, split and judge setting.")

@@ -11,6 +11,7 @@ import medeval_lib as me
 from medeval_lib import notebook as nb
 from medeval_lib.papers.agreement import Agreement, of_average
 from medeval_lib.predicting.benchmarks.drawing import drawn
+from medeval_lib.report.agreements import statement
 
 FLEMING = me.paper("fleming")
 
@@ -91,6 +92,7 @@ def test_no_agreement_without_a_fair_sample(vqa_rad, agreements, tmp_path, sourc
     run(tmp_path, vqa_rad(**source), **options)
     (found,) = agreements().values()
     assert (found.agreement.word, reason in found.agreement.caveats[0]) == ("", True)
+    assert statement([found]) == f"Your runs get no agreement: {found.agreement.caveats[0]}."
 
 
 def test_a_sample_whose_items_were_changed_is_no_longer_one(vqa_rad, agreements, tmp_path):

@@ -184,6 +184,13 @@ def test_each_report_ends_with_a_command_that_its_notebook_takes(key, no_data, m
     assert ("would check" in command.introduction) == (key in ("fleming", "bimedix2", "medscope"))
 
 
+def test_the_command_does_not_reuse_a_source_that_lacks_items(plan):
+    planned = plan(row="Fleming-VL-8B")
+    command = nb.command_to_check(planned, nb.verdicts(nb.rescore(FLEMING, nb.rerun(planned), resamples=0)))
+    assert "MODEL=served" in command.text
+    assert "SOURCES=IU_XRAY=path/to/iu-xray " in command.text
+
+
 def reproduced(medeval, key, out, **parameters):
     options = [part for pair in ({"data": "sample"} | parameters).items() for part in ("-p", *pair)]
     done = medeval("reproduce", key, "--out", out, *options)
@@ -217,7 +224,7 @@ def test_from_a_served_model_to_a_checked_row(medeval, endpoint, public, write, 
     assert float(cell["run_value"]) == pytest.approx(100 * fmean(row["correct"] for row in rows if row["qid"] in asked))
     assert cell["caveat"].startswith("our prompts")
     page = BeautifulSoup((out / "fleming/fleming.html").read_text(encoding="utf-8"), "html.parser")
-    assert "random sample" in page.find(id="table-vqa").text
+    assert "run as served; random sample" in page.find(id="table-vqa").text
     assert "300 of 2,094" in page.find(id="table-vqa").text
     assert "would lie outside: about 0.05 of 1" in page.find(class_="summary").text
     assert page.find(id="figure-agreement")
