@@ -118,7 +118,7 @@ def locate(name: str) -> Path | None:
         path = Path(folder).expanduser() / name
         if path.is_file():
             return path.resolve()
-    path = _in_cache(name)
+    path = in_cache(name)
     return path if path.is_file() else None
 
 
@@ -138,7 +138,7 @@ def fetch_each(names: Iterable[str]) -> Iterator[Path | Unavailable]:
                 yield error
 
 
-def _in_cache(name: str) -> Path:
+def in_cache(name: str) -> Path:
     return cache_folder() / "data" / name
 
 
@@ -162,16 +162,16 @@ def _fetch_folder(name: str, downloader: Downloader) -> Path:
     if len(folders) == 1:
         return folders.pop()
     for member, path in paths.items():  # some are in MEDEVAL_DATA and some in the cache, which then gets them all
-        if not _in_cache(member).exists():
-            write_whole(_in_cache(member), path.read_bytes())
-    return _in_cache(name)
+        if not in_cache(member).exists():
+            write_whole(in_cache(member), path.read_bytes())
+    return in_cache(name)
 
 
 def _download(entry: PublicFile, downloader: Downloader) -> Path:
     """Of several processes that want one file, one downloads it and the others find it there."""
     from filelock import FileLock
 
-    url, target = _address(entry, downloader), _in_cache(entry.name)
+    url, target = _address(entry, downloader), in_cache(entry.name)
     lock = cache_folder() / "locks" / entry.pin
     try:
         downloader.check_allowed(url)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -59,19 +60,20 @@ def ask(job: Job, judge: Judge, questions: Mapping[int, Question], max_tokens: i
     """Of two equal jobs at once, the second waits for the first one's replies. Other jobs go on side by side."""
     session = judge.session
     max_tokens = session.model.max_tokens or max_tokens
-    keys = {session.key(question, max_tokens) for question in questions.values()}
-    if not session.log.path or keys <= session.log.replies.keys() or not job.tools.download:
-        return _ask(job, session, questions, max_tokens, title)
-    with alone_with(session.log.path, f".{min(keys)[-2:]}"):  # two characters, so that the locks stay few
-        session.log.catch_up()
-        return _ask(job, session, questions, max_tokens, title)
+    by_key = {session.key(question, max_tokens): question for question in questions.values()}
+    with ExitStack() as held:
+        if session.log.path and job.tools.download and not by_key.keys() <= session.log.replies.keys():
+            lock = f".{min(by_key)[-2:]}"  # two characters, so that the locks stay few
+            held.enter_context(alone_with(session.log.path, lock))
+            session.log.catch_up()
+        new = [question for key, question in by_key.items() if key not in session.log.replies]
+        return _ask(job, session, questions, new, max_tokens, title)
 
 
 def _ask(
-    job: Job, session: Session, questions: Mapping[int, Question], max_tokens: int, title: str
+    job: Job, session: Session, questions: Mapping[int, Question], new: Sequence[Question], max_tokens: int, title: str
 ) -> dict[int, Reply]:
     asker = {question: item for item, question in questions.items()}
-    new = [question for question in asker if session.key(question, max_tokens) not in session.log.replies]
     if new and not job.tools.download:
         raise NotComputed(f"It would take {count(len(new), 'more call')} to the judge. Score that variant first.")
 

@@ -22,6 +22,7 @@ from medeval_lib.llm.model import Model, as_model, short_name
 from medeval_lib.llm.session import Session
 from medeval_lib.metrics.metric import WORDING, Remarks
 from medeval_lib.runs.formats import read_text
+from medeval_lib.runs.making import OUR_PROMPTS
 
 # What a template must have, by the name that it is replaced under.
 _PLACEHOLDERS = {
@@ -122,7 +123,7 @@ class Judge:
 
     def _worded(self, name: str, usual_owner: str) -> Prompt:
         owner = next((toolkit for toolkit in (self.wording, usual_owner) if owners_prompts.has(toolkit, name)), "")
-        if not owner or self.wording == owners_prompts.OURS:
+        if not owner or self.wording == OUR_PROMPTS:
             return Prompt(ours()[name])
         try:
             return Prompt(owners_prompts.wording(owner, [name]).templates[name], owner)

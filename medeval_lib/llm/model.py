@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from pathlib import Path
 
+from medeval_lib.basics.network import is_this_machine
 from medeval_lib.basics.parameters import as_flag
 from medeval_lib.errors import InputError
 from medeval_lib.llm import endpoint, in_process
@@ -63,6 +64,19 @@ class Model:
     @property
     def is_served(self) -> bool:
         return isinstance(self.source, str) and not self.source.startswith(HF)
+
+
+def url_of(model: Model) -> str:
+    """Empty for a model that runs in this process."""
+    return endpoint.checked_url(model.base_url) if model.is_served else ""
+
+
+def is_paid(model: Model) -> bool:
+    return model.is_served and not is_this_machine(url_of(model))
+
+
+def cap_of(model: Model) -> int | None:
+    return PAID_CAP if model.max_calls is None and is_paid(model) else model.max_calls
 
 
 def short_name(model: str) -> str:

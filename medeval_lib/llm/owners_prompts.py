@@ -15,7 +15,6 @@ from medeval_lib.data import catalogue
 from medeval_lib.errors import InputError, unknown
 from medeval_lib.runs.making import OUR_PROMPTS
 
-OURS = OUR_PROMPTS
 AUTO = "auto"  # the owner's if they can be had, and else ours
 TOOLKITS = ("medevalkit", "multimedeval")  # those that ask a benchmark's questions
 
@@ -24,7 +23,6 @@ TOOLKITS = ("medevalkit", "multimedeval")  # those that ask a benchmark's questi
 class Wording:
     """`templates` has our names and placeholders. `image_mark` is where in one the images stand, if not before it."""
 
-    name: str
     title: str
     templates: Mapping[str, str]
     image_mark: str = ""
@@ -36,7 +34,7 @@ def pointers() -> dict[str, Any]:
 
 
 def checked_name(name: str, *more: str) -> str:
-    choices = (*more, OURS, *TOOLKITS)
+    choices = (*more, OUR_PROMPTS, *TOOLKITS)
     if name.strip().lower() not in choices:
         raise unknown("set of prompts", name, choices)
     return name.strip().lower()
@@ -53,7 +51,7 @@ def wording(name: str, templates: Collection[str]) -> Wording:
     files = {file: catalogue.fetch(file) for file in dict.fromkeys(pointer["file"] for pointer in wanted.values())}
     trees = {file: ast.parse(path.read_bytes()) for file, path in files.items()}
     texts = {key: _template(trees[pointer["file"]], pointer) for key, pointer in wanted.items()}
-    return Wording(name, owner["title"], texts, owner.get("image_mark", ""))
+    return Wording(owner["title"], texts, owner.get("image_mark", ""))
 
 
 def _template(tree: ast.AST, pointer: Mapping[str, Any]) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from medeval_lib.basics.network import OFFLINE_VARIABLE, host_of, is_offline, is_this_machine
+from medeval_lib.basics.network import OFFLINE_VARIABLE, host_of, is_offline
 from medeval_lib.basics.wording import count, some
 from medeval_lib.llm import batch_map, endpoint, in_process
 from medeval_lib.llm.chat import CUT_OFF, FAILED, Message, Reply, Stopped
-from medeval_lib.llm.model import HF, PAID_CAP, Model
+from medeval_lib.llm.model import HF, Model, cap_of, is_paid, url_of
 from medeval_lib.llm.reply_log import ReplyLog, key_of
 from medeval_lib.metrics.cleaning import visible
 
@@ -29,12 +29,13 @@ class Session:
 
     def __init__(self, model: Model, usual_log: Path | None, *, short_is_meant: bool = False) -> None:
         self.model = model
-        self.url = endpoint.checked_url(model.base_url) if model.is_served else ""
+        self.url = url_of(model)
         self.log = ReplyLog(model.log_path or usual_log)
-        self.is_paid = bool(self.url) and not is_this_machine(self.url)
-        self.cap = PAID_CAP if model.max_calls is None and self.is_paid else model.max_calls
+        self.is_paid = is_paid(model)
+        self.cap = cap_of(model)
         self.calls = 0
         self.has_own_temperature = False  # the model refused ours
+        self._server = endpoint.server_name(self.url)
         self._other_servers: set[str] = set()  # that replayed replies came from
         self._short_is_meant = short_is_meant
         self._in_flight = model.concurrency or 8
@@ -104,7 +105,7 @@ class Session:
         if self._other_servers:
             warnings.append(
                 f"Replies of {self.model.name} were replayed from {self.log.path}, where they came from "
-                f"{some(sorted(self._other_servers), quoted=False)} and not from {endpoint.server_name(self.url)}. "
+                f"{some(sorted(self._other_servers), quoted=False)} and not from {self._server}. "
                 "If that was another model of the same name, move the log away."
             )
         if self.has_own_temperature:
@@ -123,7 +124,7 @@ class Session:
             if reply.problem == FAILED:
                 return
             self.has_own_temperature |= reply.has_own_temperature
-            if reply.server and self.url and reply.server != endpoint.server_name(self.url):
+            if reply.server and self.url and reply.server != self._server:
                 self._other_servers.add(reply.server)
             if not reply.problem or (reply.problem == CUT_OFF and self._short_is_meant and visible(reply.text).strip()):
                 self._answered += 1

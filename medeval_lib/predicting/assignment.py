@@ -49,11 +49,15 @@ class Assignment:
         suited = max(self.loaded.max_tokens, _TOOL_TURN_TOKENS if self.tool_turns else 0)
         return self.model.max_tokens or self.usual_tokens or suited
 
+    @property
+    def most_tokens_an_item(self) -> int:
+        return self.max_tokens * max(self.tool_turns, 1)
+
     def session(self) -> Session:
         return Session(self.model, self.log_path, short_is_meant=0 < (self.model.max_tokens or 0) <= _SHORT_ON_PURPOSE)
 
     def items(self) -> Iterator[PromptedItem]:
-        return islice((item for item in self.loaded.again() if isinstance(item, PromptedItem)), self.limit)
+        return islice((item for item in self.loaded.items() if isinstance(item, PromptedItem)), self.limit)
 
     def exchange(self, item: PromptedItem, ask: Ask) -> Exchange:
         try:
@@ -82,7 +86,7 @@ def survey_of(job: Assignment, session: Session) -> Survey:
     loaded, guarded = job.loaded, bool(session.barred_host)
     found = Survey(is_mimic=guarded and (loaded.credentialed or mimic.in_files(loaded.files)))
     same_settings = None
-    for item in loaded.again():
+    for item in loaded.items():
         if isinstance(item, Skipped):
             found.skipped[item.reason] += 1
             continue

@@ -71,7 +71,7 @@ def _about_the_benchmarks(plan: Plan, benchmarks: list[Benchmark]) -> dict[str, 
         settings["SOURCES"] = "; ".join(f"{b.folder}={plan.sources.get(b.name, f'path/to/{b.name}')}" for b in local)
     if any(b.hub and (b.large or b.hub.size or b.hub.scan_size) for b in benchmarks if b not in local):
         settings["ALLOW_LARGE_DOWNLOAD"] = "1"
-    sizes = [benchmark.listed_size or benchmark.paper_size or 0 for benchmark in benchmarks]
+    sizes = [benchmark.expected_size for benchmark in benchmarks]
     calls = sum(size * judge_calls(paper, b) for size, b in zip(sizes, benchmarks, strict=True)) if paper.judge else 0
     if calls:
         settings["JUDGE"] = paper.judge

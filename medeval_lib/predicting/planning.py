@@ -14,9 +14,8 @@ from medeval_lib.basics.wording import count
 from medeval_lib.data import catalogue
 from medeval_lib.errors import InputError
 from medeval_lib.llm import owners_prompts
-from medeval_lib.llm.model import HF, PAID_CAP, Model, short_name, tokens_in
-from medeval_lib.llm.owners_prompts import AUTO, OURS
-from medeval_lib.llm.session import Session
+from medeval_lib.llm.model import HF, PAID_CAP, Model, cap_of, is_paid, short_name, tokens_in, url_of
+from medeval_lib.llm.owners_prompts import AUTO
 from medeval_lib.papers.dataset_items import datasets_named
 from medeval_lib.papers.paper import Paper, Predicting
 from medeval_lib.papers.splits import MOST_LOST
@@ -29,6 +28,7 @@ from medeval_lib.predicting.plan import Plan, Step, for_the_model
 from medeval_lib.predicting.predict import size_of_earlier_run
 from medeval_lib.protocols.protocol import JUDGED
 from medeval_lib.report.results_folder import OUT_VARIABLE
+from medeval_lib.runs.making import OUR_PROMPTS
 from medeval_lib.scoring.registry import family_of
 
 MODEL_KEY = "MEDEVAL_MODEL_KEY"  # for a model whose key is not the judge's
@@ -112,15 +112,15 @@ def _model(name: str, url: str, calling: Mapping[str, Any]) -> Model:
     if os.environ.get(MODEL_KEY):
         settings["key_variable"] = MODEL_KEY
     model = Model(name, base_url=url or None, **settings)
-    is_free = not Session(model, None).is_paid
+    is_free = not is_paid(model)
     return replace(model, max_calls=None) if is_free and (model.max_calls or 0) >= PAID_CAP else model
 
 
 def _about_paying(model: Model, steps: Iterable[Step]) -> str:
-    session, calls = Session(model, None), sum(step.calls for step in steps)
-    said = f"The calls go to {host_of(session.url)}." if session.is_paid else ""
-    if session.cap and calls > session.cap:
-        said += f" They stop at {session.cap:,}; to make all {calls:,}, raise `max_calls`."
+    cap, calls = cap_of(model), sum(step.calls for step in steps)
+    said = f"The calls go to {host_of(url_of(model))}." if is_paid(model) else ""
+    if cap and calls > cap:
+        said += f" They stop at {cap:,}; to make all {calls:,}, raise `max_calls`."
     return said.strip()
 
 
@@ -130,15 +130,16 @@ def _about_no_row(paper: Paper) -> str:
 
 def _toolkit(paper: Paper, asked: str) -> tuple[str, str]:
     """Whose prompts are used, and a sentence that says so."""
-    toolkit = (paper.prompts or OURS) if asked == AUTO else asked
-    if toolkit == OURS:
-        return OURS, "The prompts are ours." if paper.prompts else "The prompts are ours, as the paper's are not known."
+    toolkit = (paper.prompts or OUR_PROMPTS) if asked == AUTO else asked
+    if toolkit == OUR_PROMPTS:
+        reason = "" if paper.prompts else ", as the paper's are not known"
+        return OUR_PROMPTS, f"The prompts are ours{reason}."
     try:
         return toolkit, f"The prompts are {owners_prompts.wording(toolkit, prompts.template_keys()).title}'s own."
     except catalogue.Unavailable as error:
         if asked != AUTO:
             raise
-        return OURS, f"The prompts are ours, and not the paper's: {error}"
+        return OUR_PROMPTS, f"The prompts are ours, and not the paper's: {error}"
 
 
 def judge_calls(paper: Paper, benchmark: Benchmark) -> int:
@@ -164,8 +165,7 @@ def _step(paper: Paper, benchmark: Benchmark, source: Path | None, terms: _Terms
     if paper.model_key(terms.row) not in map(paper.model_key, settings.tool_rows):
         settings = replace(settings, tool_turns=0)
     if not source and not benchmark.hub:
-        access = "" if benchmark.access == "open" else f" ({benchmark.access})"
-        remedy = f'It needs your copy, as sources="{benchmark.folder}=FOLDER", from {benchmark.elsewhere}{access}.'
+        remedy = f'It needs your copy, as sources="{benchmark.folder}=FOLDER", from {benchmark.origin}.'
         return Step(benchmark, remark=remedy)
     prepare = partial(_assignment, benchmark, source, settings, terms)
     try:
@@ -226,14 +226,14 @@ def _surveyed(benchmark: Benchmark, job: Assignment) -> Step:
         items=survey.n,
         calls=survey.unlogged,
         tokens_in=survey.tokens,
-        tokens_out=survey.unlogged * job.max_tokens * max(job.tool_turns, 1),
+        tokens_out=survey.unlogged * job.most_tokens_an_item,
         download=download,
     )
 
 
 def _estimated(benchmark: Benchmark, hub: hub_copy.Hub, settings: Predicting, terms: _Terms) -> Step:
     """From what is known of a benchmark before it is downloaded."""
-    size = benchmark.listed_size or benchmark.paper_size or 0
+    size = benchmark.expected_size
     items = min(size, terms.sample or size)
     pictures = media.most_pictures(benchmark.medium, _sampling(settings))
     scans = 2 * items if benchmark.medium is media.PetCt else items

@@ -167,7 +167,7 @@ def size_of_earlier_run(folder: Path, model: str) -> int:
 
 
 def _announce(job: Assignment, session: Session, survey: Survey) -> None:
-    session.announce(survey.unlogged, survey.tokens, job.max_tokens * max(job.tool_turns, 1))
+    session.announce(survey.unlogged, survey.tokens, job.most_tokens_an_item)
     if urlsplit(session.url).netloc.endswith(f":{_OLLAMA_PORT}") and survey.longest > _OLLAMA_CONTEXT:
         warning = (
             f"A prompt has about {survey.longest:,} tokens. Ollama silently drops what exceeds its context, which is "

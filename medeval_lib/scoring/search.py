@@ -172,9 +172,16 @@ class Search:
                     yield convention, {Shared: shared} if convention.is_custom else self._memos[id(convention.run)]
 
     def _attempts(self, claims: Sequence[Claim], conventions: Sequence[Convention], *, variants: bool) -> Attempts:
-        return {
+        attempts = {
             convention: [attempt for claim in claims for attempt in self._attempts_at(claim, convention, variants)]
             for convention in conventions
+        }
+        if not variants or "cider" in self.tools.weights or catalogue.locate(frequencies.COCO):
+            return attempts
+        # Without its frequency file, plain CIDEr is approximate and could never match. Its recipe may start Java.
+        return {
+            convention: [a for a in found if "plain" not in (a.request.metric.variant, a.request.recipe.variant)]
+            for convention, found in attempts.items()
         }
 
     def _attempts_at(self, claim: Claim, convention: Convention, variants: bool) -> list[Attempt]:
@@ -197,10 +204,7 @@ class Search:
                     # Lsum's variants only say where sentences end, which is nothing to its siblings.
                     formula = "" if metric.family == "rouge-lsum" else metric.variant
                     attempts.append(Attempt(claim, convention, replace(usual, metric=metric), departures + 1, formula))
-        if not variants or "cider" in self.tools.weights or catalogue.locate(frequencies.COCO):
-            return attempts
-        # Without its frequency file, plain CIDEr is approximate and could never match. Its recipe may start Java.
-        return [a for a in attempts if "plain" not in (a.request.metric.variant, a.request.recipe.variant)]
+        return attempts
 
     def _is_stated(self, attempt: Attempt) -> bool:
         return attempt.convention is self.stated and not attempt.departures

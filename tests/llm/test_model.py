@@ -56,7 +56,7 @@ def test_mimic_leaves_this_machine_only_with_the_flag(predict, endpoint, manifes
     items.write_text(items.read_text().replace("Is 299 so", "Is [**2100-1-1**] so"))
     assert predict("--limit", 3, items=items).status == 0
     sent = len(endpoint.requests)
-    monkeypatch.setattr("medeval_lib.llm.session.is_this_machine", lambda _: False)  # the fake stands for another host
+    monkeypatch.setattr("medeval_lib.llm.model.is_this_machine", lambda _: False)  # the fake stands for another host
     assert "--allow-mimic-upload" in predict("--name", "other", items=items).err
     run = write("run.jsonl", [{"question": "Since when?", "pred": "since ___", "ref": "x"}])
     judged = medeval("score", run, "--judge", "j", "--base-url", endpoint.url, "--json")

@@ -198,7 +198,7 @@ def as_run(write):
 @pytest.mark.parametrize(("name", "files", "question", "gold", "options", "clusters"), LAYOUTS, ids=[*range(19)])
 def test_every_benchmark_gives_a_readable_run(laid_out, as_run, name, files, question, gold, options, clusters):
     loaded = laid_out(name, files)
-    items = list(loaded.items)
+    items = list(loaded.items())
     run = as_run(items)
     assert loaded.size == len(run) == len(set(run.ids)) == 3
     assert list(run.ids) == [item.id for item in items]
@@ -228,12 +228,12 @@ def test_every_benchmark_has_a_layout_here_and_a_row_in_the_manual():
 def test_the_real_vqa_rad(public, as_run, tmp_path, write):
     images = [public(name) for name in catalogue.entries() if name.startswith("vqa-rad/images/")]
     loaded = load("vqa-rad", public("vqa-rad/testset.json").parent)
-    assert Counter(getattr(item, "reason", "") for item in loaded.items) == {"": 200, "its image is absent": 251}
+    assert Counter(getattr(item, "reason", "") for item in loaded.items()) == {"": 200, "its image is absent": 251}
     assert (loaded.size, loaded.folder, loaded.warnings, len(images)) == (451, "VQA_RAD", (), 60)
     release = write("all/release.json", public("vqa-rad/release.json").read_bytes())
     for name in {row["image_name"] for row in json.loads(release.read_bytes())}:
         write(f"all/VQA_RAD Image Folder/{name}", b"")
-    run = as_run(load("vqa-rad", tmp_path / "all").items)
+    run = as_run(load("vqa-rad", tmp_path / "all").items())
     assert fingerprint(run) == me.paper("fleming").datasets["VQA-RAD"].fingerprint
     assert Counter(run.tags["answer_type"]) == {"CLOSED": 251, "OPEN": 200}
 
@@ -242,7 +242,7 @@ def test_the_real_slake_list(public, as_run, write):
     path = write("test.json", public("slake/test.json").read_bytes())
     for name in {row["img_name"] for row in json.loads(path.read_bytes())}:
         write(f"imgs/{name}", b"")
-    items = list(load("slake", path).items)
+    items = list(load("slake", path).items())
     assert fingerprint(as_run(items)) == me.paper("fleming").datasets["SLAKE"].fingerprint
     assert all(item.prompt.endswith("。") == (item.record["lang"] == "zh") for item in items)
     assert (load("slake-en", path).size, load("slake-en", path).warnings) == (1061, ())
@@ -263,13 +263,13 @@ def test_the_real_iu_lists_find_renamed_images(public, write, tmp_path, name, si
         write(f"data/iu-xray/{file}", content)
     for source in ("data/pictures", "data/iu-xray", "data"):
         loaded = load(name, tmp_path / source)
-        items = [item for item in loaded.items if isinstance(item, PromptedItem)]
+        items = [item for item in loaded.items() if isinstance(item, PromptedItem)]
         assert (loaded.size, len(items), {len(set(item.media)) for item in items}) == (size, 10, {2})
         assert all(still.source.name.split("_")[0] in item.id for item in items for still in item.media)
 
 
 def test_another_studys_image_of_the_same_name_is_never_used(laid_out):
-    items = list(laid_out("slake", {"test.json": SLAKE["test.json"], "deep/er/b/source.jpg": b""}).items)
+    items = list(laid_out("slake", {"test.json": SLAKE["test.json"], "deep/er/b/source.jpg": b""}).items())
     assert items[:2] == [Skipped("0", "its image is absent"), Skipped("1", "its image is absent")]
     assert items[2].media[0].source.parts[-2:] == ("b", "source.jpg")
 
@@ -278,7 +278,7 @@ def test_a_chat_item_with_a_caption_but_no_gold_is_kept(laid_out, as_run):
     files = chat("bimed-mbench_eng.jsonl")
     rows = files["data/test_sets/bimed-mbench_eng.jsonl"]
     del rows[1]["gpt4_answer"], rows[2]["gpt4_answer"], rows[2]["fig_caption"]
-    full, captioned, bare = laid_out("bimed-mbench", files).items
+    full, captioned, bare = laid_out("bimed-mbench", files).items()
     assert (captioned.record["answer"], captioned.record["fig_caption"]) == ("", "A film.")
     assert {"in_text_mention", "fig_label", "type", "domain"} < set(full.record)
     assert bare == Skipped("2", "it has no reference")
@@ -287,16 +287,16 @@ def test_a_chat_item_with_a_caption_but_no_gold_is_kept(laid_out, as_run):
 
 
 def test_volumes_and_clips_are_described(laid_out):
-    assert isinstance(next(laid_out("m3d-vqa").items).media[0], Volume)
-    assert isinstance(next(laid_out("vimed-pet").items).media[0], PetCt)
-    clip = next(laid_out("svu-31k").items)
+    assert isinstance(next(laid_out("m3d-vqa").items()).media[0], Volume)
+    assert isinstance(next(laid_out("vimed-pet").items()).media[0], PetCt)
+    clip = next(laid_out("svu-31k").items())
     assert (clip.media[0].start, clip.media[0].end) == (30, None)
     assert (clip.record["tag"], clip.record["answer_gt"]) == ("t", REPORT)
 
 
 def test_ids_that_a_published_list_repeats_are_told_apart(laid_out):
     loaded = laid_out("slake", {"test.json": SLAKE["test.json"][:1] * 2})
-    assert [item.id for item in loaded.items] == ["0", "0#2"]
+    assert [item.id for item in loaded.items()] == ["0", "0#2"]
     assert any("repeat" in warning for warning in loaded.warnings)
 
 
@@ -322,7 +322,7 @@ def test_a_bad_source_fails_at_once(laid_out, name, files, message):
 def test_a_replacement_prompt_is_filled_in_one_pass(write):
     path = write("m.jsonl", [{"question": "Is {options} a set?", "options": ["{question}", "No"], "answer": "B"}])
     ours, theirs = load(str(path)), load(str(path), prompt="{question}|{options}|{other} {}")
-    assert next(theirs.items).prompt == "Is {options} a set?|A. {question}\nB. No|{other} {}"
+    assert next(theirs.items()).prompt == "Is {options} a set?|A. {question}\nB. No|{other} {}"
     assert ours.prompt_hash == load(str(path)).prompt_hash != theirs.prompt_hash
     assert not theirs.warnings
     assert "will not see the options" in load(str(path), prompt="{question}").warnings[0]
@@ -342,7 +342,7 @@ def test_a_replacement_prompt_is_filled_in_one_pass(write):
 )
 def test_a_manifest_may_spell_options_in_many_ways(write, name, content):
     loaded = load(str(write(name, content)))
-    (item,) = loaded.items
+    (item,) = loaded.items()
     assert (loaded.folder, item.id, item.media) == ("exam", "7", ())
     assert item.record == {"question": ASKED, "choices": list(OPTIONS), "answer": "B"}
 
@@ -352,7 +352,7 @@ def test_spaces_and_nan_are_empty_cells(write):
     rows = [{"question": "One?", "options": ["CT", "MRI"], "answer": "B"}]
     from_pandas = write("m.jsonl", [*rows, {"question": "Two?", "options": float("nan"), "answer": "liver"}])
     for path in (spaced, from_pandas):
-        assert [item.record["answer"] for item in load(str(path)).items] == ["B", "liver"]
+        assert [item.record["answer"] for item in load(str(path)).items()] == ["B", "liver"]
 
 
 def test_a_manifest_names_files_of_every_kind(write):
@@ -366,7 +366,7 @@ def test_a_manifest_names_files_of_every_kind(write):
         {"video": "gone.mp4"},
     ]
     a, b, volume, pet, ct, film = (write(n, b"") for n in ("a.png", "b.png", "v.nii.gz", "p.npy", "c.npy", "v.mp4"))
-    *items, gone = load(str(write("m.jsonl", [row | {"caption": REPORT} for row in rows]))).items
+    *items, gone = load(str(write("m.jsonl", [row | {"caption": REPORT} for row in rows]))).items()
     stills = (Still(a), Still(b))
     others = (Volume(volume), PetCt(pet, ct), Volume(pet, "PET"), Video(film, 65, 70))
     assert [item.media for item in items] == [stills, stills, *((medium,) for medium in others)]
@@ -377,7 +377,7 @@ def test_a_manifest_may_mix_choices_and_summaries(write, as_run):
     write("v.mp4", b"")
     rows = [{"question": ASKED, "options": ["CT", "MRI"], "answer": "B"}, {"caption": REPORT}, {"question": ASKED}]
     loaded = load("MedVideoBench", write("mine.json", [row | {"video": "v.mp4"} for row in rows]))
-    *items, skipped = loaded.items
+    *items, skipped = loaded.items()
     run = as_run(items)
     assert (loaded.folder, run.references, run.options) == ("MedVideoBench", (("B",), (REPORT,)), (OPTIONS, ()))
     assert skipped.reason == "it has no reference"
@@ -387,13 +387,13 @@ def test_a_manifest_of_reports_keeps_sections_and_patients(write, as_run):
     write("a.png", b"")
     rows = [{"image": "a.png", "Findings": FINDINGS, "Impression": IMPRESSION, "patient_id": a} for _, a in ITEMS]
     loaded = load(str(write("mimic_sample.csv", rows)))
-    run = as_run(loaded.items)
+    run = as_run(loaded.items())
     assert (list(run.sections), run.clusters, loaded.credentialed) == (["findings", "impression"], (*"aab",), True)
 
 
 def test_extra_columns_are_kept_but_never_scored(write, as_run):
     extra = {"site": "x", "caption": "context", "response": "old", "y_true": "z", "label": "k", "correct": True}
-    run = as_run(load(str(write("m.jsonl", [{"question": ASKED, "answer": "liver", **extra}]))).items)
+    run = as_run(load(str(write("m.jsonl", [{"question": ASKED, "answer": "liver", **extra}]))).items())
     assert (run.predictions, run.references, run.tags["site"]) == (("B",), (("liver",),), ("x",))
     assert run.tags["response (manifest)"] == ("old",)
     assert not run.stored or run.stored == (None,)
@@ -455,7 +455,7 @@ def test_archives_from_the_hub_are_unpacked_once(hub):
 
     for function in (download, None):
         hub("snapshot_download", function)
-        assert [type(item) for item in load("slake").items] == [PromptedItem, PromptedItem, Skipped]
+        assert [type(item) for item in load("slake").items()] == [PromptedItem, PromptedItem, Skipped]
 
 
 def test_a_split_comes_through_datasets(hub, monkeypatch):
@@ -468,7 +468,7 @@ def test_a_split_comes_through_datasets(hub, monkeypatch):
         load("vqa-rad")
     monkeypatch.setitem(sys.modules, "datasets", datasets)
     monkeypatch.setattr(datasets, "load_dataset", lambda name, **options: split)
-    assert [item.media for item in load("vqa-rad").items] == [(Still(a.encode()),) for _, a in ITEMS]
+    assert [item.media for item in load("vqa-rad").items()] == [(Still(a.encode()),) for _, a in ITEMS]
 
 
 def test_volumes_are_downloaded_only_for_the_items_asked_and_with_consent(hub, tmp_path, monkeypatch):
@@ -599,5 +599,5 @@ def test_a_hub_that_never_answers_is_asked_once(no_data, monkeypatch):
 
 def test_a_list_in_a_named_code_page(write):
     path = write("quiz.csv", "question,answer\n有积液吗,是\n".encode("gbk"))
-    (item,) = load(str(path), encoding="gbk").items
+    (item,) = load(str(path), encoding="gbk").items()
     assert (item.record["question"], item.record["answer"]) == ("有积液吗", "是")

@@ -130,7 +130,7 @@ def test_the_cap_is_one_for_all_benchmarks_and_0_only_plans(plan, endpoint):
 
 def test_the_plan_names_a_host_that_is_not_this_machine(plan, monkeypatch):
     assert "The calls go to" not in repr(plan())
-    monkeypatch.setattr("medeval_lib.llm.session.is_this_machine", lambda _: False)  # the fake stands for another host
+    monkeypatch.setattr("medeval_lib.llm.model.is_this_machine", lambda _: False)  # the fake stands for another host
     assert "The calls go to 127.0.0.1." in repr(plan())
 
 

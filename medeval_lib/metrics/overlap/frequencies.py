@@ -12,7 +12,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from medeval_lib.basics.files import cache_folder
 from medeval_lib.basics.network import is_offline
 from medeval_lib.data import catalogue
 from medeval_lib.errors import InputError
@@ -62,7 +61,7 @@ def coco_frequencies(*, download: bool) -> Frequencies | str:
     path = catalogue.locate(COCO)
     if path is None and not download:
         return f"{COCO} is not downloaded yet. Run `medeval data fetch {COCO}`."
-    return _catalogued(catalogue.entries()[COCO], path or cache_folder() / "data" / COCO, is_offline())
+    return _catalogued(catalogue.entries()[COCO], path or catalogue.in_cache(COCO), is_offline())
 
 
 @lru_cache(maxsize=1)

@@ -33,6 +33,15 @@ class Benchmark:
     listed_size: int = 0
     medium: type[Medium] = Still
 
+    @property
+    def expected_size(self) -> int:
+        return self.listed_size or self.paper_size or 0
+
+    @property
+    def origin(self) -> str:
+        """Where to get it, and on what terms."""
+        return self.elsewhere if self.access == "open" else f"{self.elsewhere} ({self.access})"
+
 
 _PHYSIONET = "credentialed: complete PhysioNet's training and sign the data use agreement"
 

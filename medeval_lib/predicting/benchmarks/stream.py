@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,12 +51,12 @@ class Skipped:
 class ItemStream:
     """`size` counts the items in the source, skipped ones too. `files` are the lists that were read.
 
-    `again` starts a further pass over the items. `on_demand` is the repository that has their volumes.
+    Each call of `items` starts a pass over them. `on_demand` is the repository that has their volumes.
     """
 
     name: str
     folder: str
-    again: Callable[[], Iterator[PromptedItem | Skipped]]
+    items: Callable[[], Iterator[PromptedItem | Skipped]]
     size: int
     paper_size: int | None
     credentialed: bool
@@ -68,10 +68,6 @@ class ItemStream:
     sample: int | None  # None if every item is taken
     seed: int
     on_demand: hub_copy.Hub | None
-
-    @cached_property
-    def items(self) -> Iterator[PromptedItem | Skipped]:
-        return self.again()
 
     @property
     def prompt_hash(self) -> str:
@@ -179,9 +175,8 @@ def _open(name: str, source: Path | None, allow_large_download: bool) -> tuple[B
     if source:
         return found, Source(source.parent, found.layout, source)
     if not found.hub:
-        access = "" if found.access == "open" else f" ({found.access})"
         raise InputError(
-            f"{found.name} needs --source: a folder that holds {found.layout}. It comes from {found.elsewhere}{access}."
+            f"{found.name} needs --source: a folder that holds {found.layout}. It comes from {found.origin}."
         )
     download = partial(hub_copy.file, found.hub) if found.hub.scan_size else None
     folder = hub_copy.folder(found.hub, found.layout, allow_large=allow_large_download)
